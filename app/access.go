@@ -9,9 +9,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"mcptray/app/health"
+	"mcptray/app/pool/health"
 	"mcptray/app/store"
-	"mcptray/app/upstream"
+	"mcptray/app/transport/upstream"
 	"mcptray/auth"
 	"mcptray/auth/redact"
 	"mcptray/discovery"

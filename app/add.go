@@ -13,8 +13,8 @@ import (
 	"strconv"
 	"strings"
 
-	"mcptray/app/atomicfile"
 	"mcptray/app/control"
+	"mcptray/app/system/atomicfile"
 	"mcptray/discovery"
 	"mcptray/discovery/registry"
 )

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"mcptray/app/approval/pins"
 	"mcptray/app/control"
-	"mcptray/app/pins"
 	"mcptray/app/store"
 	"mcptray/auth"
 	"mcptray/discovery"

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 )
 
 func TestNothingRunsOrShowsBeforeApproval(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"mcptray/app/clients"
 	"mcptray/app/control"
-	"mcptray/app/events"
+	"mcptray/app/control/events"
 	"mcptray/app/gateway"
 	"mcptray/app/store"
 )

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"mcptray/app/approval/pins"
 	"mcptray/app/control"
 	"mcptray/app/gateway"
-	"mcptray/app/pins"
 	"mcptray/app/store"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"mcptray/app/clients"
 	"mcptray/app/control"
-	"mcptray/app/ipc"
+	"mcptray/app/system/ipc"
 	"mcptray/auth"
 )
 

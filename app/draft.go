@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"mcptray/app/approval/pins"
+	"mcptray/app/approval/review"
 	"mcptray/app/control"
-	"mcptray/app/health"
-	"mcptray/app/pins"
-	"mcptray/app/plain"
-	"mcptray/app/review"
+	"mcptray/app/control/plain"
+	"mcptray/app/pool/health"
 	"mcptray/app/store"
 	"mcptray/discovery"
 )

@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"mcptray/app/control"
+	"mcptray/app/control/plain"
 	"mcptray/app/cores"
 	"mcptray/app/gateway"
-	"mcptray/app/plain"
 	"mcptray/app/store"
 	"mcptray/pattern"
 )

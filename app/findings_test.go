@@ -13,7 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 	"mcptray/pattern"
 )
 

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"mcptray/app/approval/pins"
 	"mcptray/app/control"
-	"mcptray/app/events"
-	"mcptray/app/pins"
-	"mcptray/app/plain"
+	"mcptray/app/control/events"
+	"mcptray/app/control/plain"
 	"mcptray/app/store"
 	"mcptray/pattern"
 )

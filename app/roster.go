@@ -11,10 +11,10 @@ import (
 	"sync"
 
 	"mcptray/app/control"
-	"mcptray/app/events"
+	"mcptray/app/control/events"
 	"mcptray/app/gateway"
-	"mcptray/app/proc"
 	"mcptray/app/store"
+	"mcptray/app/system/proc"
 	"mcptray/auth"
 	"mcptray/discovery"
 )

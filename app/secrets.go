@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"mcptray/app/atomicfile"
 	"mcptray/app/control"
 	"mcptray/app/store"
+	"mcptray/app/system/atomicfile"
 	"mcptray/auth"
 	"mcptray/discovery"
 )

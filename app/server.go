@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"mcptray/app/activity"
 	"mcptray/app/control"
 	"mcptray/app/gateway"
 	"mcptray/app/store"
+	"mcptray/app/store/activity"
 	"mcptray/discovery"
 )
 

@@ -8,9 +8,9 @@ import (
 	"reflect"
 	"slices"
 
+	"mcptray/app/approval/pins"
 	"mcptray/app/control"
 	"mcptray/app/gateway"
-	"mcptray/app/pins"
 	"mcptray/app/store"
 	"mcptray/discovery"
 	"mcptray/pattern"

@@ -10,10 +10,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"mcptray/app/autostart"
 	"mcptray/app/control"
-	"mcptray/app/health"
+	"mcptray/app/pool/health"
 	"mcptray/app/store"
+	"mcptray/app/system/autostart"
 	"mcptray/auth"
 	"mcptray/auth/redact"
 )

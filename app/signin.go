@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/app/store"
 	"mcptray/auth"
 	"mcptray/discovery"

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcptray/app/approval/pins"
 	"mcptray/app/control"
-	"mcptray/app/pins"
 	"mcptray/auth"
 	"mcptray/discovery"
 )

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"mcptray/app/control"
-	"mcptray/app/health"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
+	"mcptray/app/pool/health"
 	"mcptray/app/store"
 	"mcptray/auth"
 	"mcptray/pattern"

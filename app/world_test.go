@@ -19,8 +19,8 @@ import (
 
 	"mcptray/app"
 	"mcptray/app/control"
-	"mcptray/app/home"
-	"mcptray/app/ipc"
+	"mcptray/app/system/home"
+	"mcptray/app/system/ipc"
 )
 
 // The test binary is also the servers that the tests approve.

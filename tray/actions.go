@@ -10,7 +10,7 @@ import (
 	"github.com/pkg/browser"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/auth"
 	"mcptray/tray/menu"
 )

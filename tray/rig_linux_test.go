@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
 	"mcptray/app/memory"
+	"mcptray/app/system/home"
 	"mcptray/tray/menu"
 	"mcptray/tray/notify"
 )

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
-	"mcptray/app/plain"
-	"mcptray/app/proc"
+	"mcptray/app/control/plain"
+	"mcptray/app/system/home"
+	"mcptray/app/system/proc"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 
 	"mcptray/app"
 	"mcptray/app/control"
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 )
 
 func TestOpenWindow(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/discovery"
 	"mcptray/discovery/registry"
 )

@@ -14,8 +14,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
-	"mcptray/app/proc"
+	"mcptray/app/system/home"
+	"mcptray/app/system/proc"
 )
 
 const (

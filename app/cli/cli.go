@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
+	"mcptray/app/system/home"
 )
 
 const (

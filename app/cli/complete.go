@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/discovery"
 )
 

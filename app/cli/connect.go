@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcptray/app/bridge"
 	"mcptray/app/control"
+	"mcptray/app/transport/bridge"
 )
 
 func (p *program) connectCommand() *cobra.Command {

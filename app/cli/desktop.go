@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 	"mcptray/tray"
 )
 

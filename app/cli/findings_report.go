@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcptray/app/atomicfile"
 	"mcptray/app/control"
+	"mcptray/app/system/atomicfile"
 	"mcptray/pattern"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/pattern"
 )
 

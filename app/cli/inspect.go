@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcptray/app/review"
+	"mcptray/app/approval/review"
 	"mcptray/discovery"
 )
 

@@ -13,7 +13,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 // stickyWriter remembers its first error, so that a command whose output was lost fails.

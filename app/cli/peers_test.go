@@ -18,8 +18,8 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
-	"mcptray/app/ipc"
+	"mcptray/app/system/home"
+	"mcptray/app/system/ipc"
 	"mcptray/auth/authtest"
 )
 

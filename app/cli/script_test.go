@@ -20,7 +20,7 @@ import (
 
 	"mcptray/app/cli"
 	"mcptray/app/control"
-	"mcptray/app/fakeserver"
+	"mcptray/app/tests/fakeserver"
 )
 
 const patience = time.Minute

@@ -12,7 +12,7 @@ import (
 
 	"mcptray/app"
 	"mcptray/app/cores"
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 	"mcptray/tray"
 )
 

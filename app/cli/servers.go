@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 // serverCommand makes a command whose first argument is a server's id.

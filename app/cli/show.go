@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 func (p *program) showCommand() *cobra.Command {

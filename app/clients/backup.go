@@ -8,7 +8,7 @@ import (
 	"time"
 	"unicode"
 
-	"mcptray/app/atomicfile"
+	"mcptray/app/system/atomicfile"
 	"mcptray/auth/redact"
 )
 

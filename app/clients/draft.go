@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"mcptray/app/atomicfile"
 	"mcptray/app/clients/configfile"
+	"mcptray/app/system/atomicfile"
 )
 
 // draft is a client's file with the edits that are not yet saved.

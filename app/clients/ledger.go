@@ -11,8 +11,8 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"mcptray/app/atomicfile"
 	"mcptray/app/clients/configfile"
+	"mcptray/app/system/atomicfile"
 )
 
 // ledger records what was done to clients' files, so that it can be undone. It holds no secret.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 )
 
 // machine is a Manager with a home folder, an environment and a keyring of its own.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 )
 
 // Options configure a Manager. But for Home, a zero value means this machine.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"mcptray/app/clients/configfile"
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 )
 
 type system uint8

@@ -9,7 +9,7 @@ import (
 	"io/fs"
 	"os"
 
-	"mcptray/app/ipc"
+	"mcptray/app/system/ipc"
 )
 
 // Client reaches the gateway of one home. It holds no connection between calls.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"mcptray/app/home"
-	"mcptray/app/ipc"
+	"mcptray/app/system/home"
+	"mcptray/app/system/ipc"
 )
 
 func serve(t *testing.T, mux *Mux) Client {

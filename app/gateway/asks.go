@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const (

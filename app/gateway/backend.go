@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"mcptray/app/upstream"
+	"mcptray/app/transport/upstream"
 )
 
 const (

@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"mcptray/app/bridge"
 	"mcptray/app/handoff"
-	"mcptray/app/ipc"
-	"mcptray/app/proc"
+	"mcptray/app/system/ipc"
+	"mcptray/app/system/proc"
+	"mcptray/app/transport/bridge"
 )
 
 // A mortal is a gateway in a process of its own.

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const (

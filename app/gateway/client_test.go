@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"mcptray/app/ipc"
+	"mcptray/app/system/ipc"
 )
 
 const modernMeta = `"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":`

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 // abilities is the set of things that a client can be asked for.

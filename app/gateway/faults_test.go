@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"mcptray/app/gateway"
-	"mcptray/app/ipc"
-	"mcptray/app/upstream"
-	"mcptray/app/wire"
+	"mcptray/app/system/ipc"
+	"mcptray/app/transport/upstream"
+	"mcptray/app/transport/wire"
 )
 
 func TestUntidyServersAreServed(t *testing.T) {

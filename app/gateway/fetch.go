@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"time"
 
-	"mcptray/app/upstream"
-	"mcptray/app/wire"
+	"mcptray/app/transport/upstream"
+	"mcptray/app/transport/wire"
 )
 
 // The limits of one list of one server.

@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const (

@@ -14,8 +14,8 @@ import (
 	"time"
 
 	"mcptray/app/memory"
-	"mcptray/app/proc"
-	"mcptray/app/wire"
+	"mcptray/app/system/proc"
+	"mcptray/app/transport/wire"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"encoding/json"
 	"time"
 
-	"mcptray/app/upstream"
+	"mcptray/app/transport/upstream"
 )
 
 // Sharing says which clients use one instance of a server.

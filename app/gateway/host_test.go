@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"mcptray/app/gateway"
-	"mcptray/app/ipc"
-	"mcptray/app/proc"
-	"mcptray/app/upstream"
+	"mcptray/app/system/ipc"
+	"mcptray/app/system/proc"
+	"mcptray/app/transport/upstream"
 )
 
 const (

@@ -8,8 +8,8 @@ import (
 	"net/http"
 	"strings"
 
-	"mcptray/app/loopback"
-	"mcptray/app/wire"
+	"mcptray/app/transport/loopback"
+	"mcptray/app/transport/wire"
 )
 
 // ServeLoopback serves Streamable HTTP at /mcp and /mcp/ID to those who have the token.

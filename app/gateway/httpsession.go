@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
-	"mcptray/app/loopback"
-	"mcptray/app/wire"
+	"mcptray/app/transport/loopback"
+	"mcptray/app/transport/wire"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"mcptray/app/upstream"
+	"mcptray/app/transport/upstream"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 // A kind is one of the lists of a server.

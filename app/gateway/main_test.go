@@ -9,10 +9,10 @@ import (
 
 	"go.uber.org/goleak"
 
-	"mcptray/app/bridge"
-	"mcptray/app/fakeserver"
 	"mcptray/app/gateway"
-	"mcptray/app/ipc"
+	"mcptray/app/system/ipc"
+	"mcptray/app/tests/fakeserver"
+	"mcptray/app/transport/bridge"
 )
 
 // TestMain lets the test binary stand in for every other program that the tests need.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"mcptray/app/plain"
-	"mcptray/app/wire"
+	"mcptray/app/control/plain"
+	"mcptray/app/transport/wire"
 )
 
 const (

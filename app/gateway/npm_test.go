@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcptray/app/upstream"
+	"mcptray/app/transport/upstream"
 )
 
 // A script is requests to make, as methods and params in turn.

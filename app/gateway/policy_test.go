@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"mcptray/app/fakeserver"
 	"mcptray/app/gateway"
+	"mcptray/app/tests/fakeserver"
 )
 
 func TestARedefinedToolIsHeldBeforeItCanBeCalled(t *testing.T) {

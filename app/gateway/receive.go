@@ -7,8 +7,8 @@ import (
 	"maps"
 	"time"
 
-	"mcptray/app/upstream"
-	"mcptray/app/wire"
+	"mcptray/app/transport/upstream"
+	"mcptray/app/transport/wire"
 )
 
 // abandonedFor is how long a cancelled call may still be the cause of what a server sends.

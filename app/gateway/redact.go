@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const (

@@ -17,8 +17,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptray/app/gateway"
-	"mcptray/app/upstream"
-	"mcptray/app/wire"
+	"mcptray/app/transport/upstream"
+	"mcptray/app/transport/wire"
 )
 
 func TestAnExpiredSessionIsRenewedUnseen(t *testing.T) {

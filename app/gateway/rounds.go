@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 // A legacy server asks a client for input in the middle of a call. A modern one ends the

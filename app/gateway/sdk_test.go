@@ -16,8 +16,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mcptray/app/upstream"
-	"mcptray/app/wire"
+	"mcptray/app/transport/upstream"
+	"mcptray/app/transport/wire"
 )
 
 const watched = "sdk://watched"

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcptray/app/catalog/toolsearch"
+	"mcptray/app/control/plain"
 	"mcptray/app/cores"
-	"mcptray/app/plain"
-	"mcptray/app/toolsearch"
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const (

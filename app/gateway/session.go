@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 // An outlet is the way back to a client. Its methods never block, and never take the gateway's lock.

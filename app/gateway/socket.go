@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"mcptray/app/handoff"
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 // farewellFlush is how long a client gets to take its last replies when the gateway closes.

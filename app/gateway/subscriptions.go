@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const maxSubscriptions = 1024 // of one client

@@ -3,7 +3,7 @@ package gateway
 import (
 	"slices"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 // maxTasks bounds the tasks that one client can come back to.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 // qualifier starts a URI that names its server: mcptray://ID/ and then the server's own URI.

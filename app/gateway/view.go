@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const maxViews = 256

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const lentFiles = 4

@@ -5,7 +5,7 @@ package handoff
 import (
 	"encoding/json"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const helloMethod = "mcptray/bridge"

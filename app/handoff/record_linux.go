@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 // The record is memory that the gateway writes and the bridge reads once the gateway is gone.

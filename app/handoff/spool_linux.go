@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"mcptray/app/wire"
+	"mcptray/app/transport/wire"
 )
 
 const (

@@ -16,7 +16,7 @@ import (
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 )
 
 // Schema describes a database. Its version is the number of migrations that it has had.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/godbus/dbus/v5"
 
-	"mcptray/app/proc"
+	"mcptray/app/system/proc"
 )
 
 const daemon = "org.freedesktop.DBus"

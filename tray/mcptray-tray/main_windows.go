@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"mcptray/app/proc"
+	"mcptray/app/system/proc"
 )
 
 func main() {

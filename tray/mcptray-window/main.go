@@ -14,7 +14,7 @@ import (
 	"fyne.io/fyne/v2/app"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 	"mcptray/assets"
 	"mcptray/auth"
 	"mcptray/tray/window"

@@ -6,7 +6,7 @@ import (
 
 	"mcptray/app/clients"
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 func clientsItem(known []control.ClientRow, changes map[string]clients.Change) Item {

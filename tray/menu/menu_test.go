@@ -10,7 +10,7 @@ import (
 
 	"mcptray/app/clients"
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/assets"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 // pageSize is the most servers in one submenu.

@@ -6,7 +6,7 @@ import (
 	"unicode"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/dialog"
 
 	"mcptray/app/control"
-	"mcptray/app/home"
+	"mcptray/app/system/home"
 	"mcptray/discovery"
 	"mcptray/tray/window/ui"
 )

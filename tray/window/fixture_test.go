@@ -15,8 +15,8 @@ import (
 
 	"mcptray/app"
 	"mcptray/app/control"
-	"mcptray/app/home"
-	"mcptray/app/ipc"
+	"mcptray/app/system/home"
+	"mcptray/app/system/ipc"
 )
 
 const serveArgument = "serve-tools"

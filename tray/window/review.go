@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/tray/window/ui"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/discovery"
 	"mcptray/tray/window/ui"
 )

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/tray/window/ui"
 )
 

@@ -10,7 +10,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 
 	"mcptray/app/control"
-	"mcptray/app/ipc"
+	"mcptray/app/system/ipc"
 	"mcptray/tray/window/ui"
 )
 

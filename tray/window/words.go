@@ -11,7 +11,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"mcptray/app/control"
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 	"mcptray/tray/window/ui"
 )
 

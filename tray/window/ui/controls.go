@@ -8,7 +8,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/widget"
 
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 // captionLimit bounds the captions of controls, which cannot wrap.

@@ -11,7 +11,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 // longestLine is more characters than a line has room for.

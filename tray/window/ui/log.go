@@ -5,7 +5,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"fyne.io/fyne/v2/widget"
 
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 // Log shows lines of code, wrapped. It draws only those in view, and follows

@@ -14,7 +14,7 @@ import (
 	"fyne.io/fyne/v2/theme"
 	"pgregory.net/rapid"
 
-	"mcptray/app/plain"
+	"mcptray/app/control/plain"
 )
 
 func show(t *testing.T, content Object) fyne.Canvas {

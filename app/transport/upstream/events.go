@@ -1,0 +1,234 @@
+package upstream
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"mcptray/app/transport/wire"
+)
+
+const (
+	largeEvent   = 32 << 10
+	defaultRetry = time.Second
+	maxRetry     = time.Minute
+	// maxResumptions counts tries in a row that bring nothing new.
+	maxResumptions = 5
+	// streamWait is how long a start waits for the stream of notifications. Some servers
+	// send its headers only with the first event.
+	streamWait = 300 * time.Millisecond
+)
+
+var errBroken = errors.New("the connection broke before the reply came; the call may or may not have run")
+
+// An eventStream reads server-sent events, and keeps what a reconnection needs.
+type eventStream struct {
+	lastID string
+	retry  time.Duration
+	// endpoint gets the event with which the older transport begins.
+	endpoint func(address string)
+}
+
+func isEventStream(resp *http.Response) bool {
+	return strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), "text/event-stream")
+}
+
+// read passes on messages until the stream ends. How it ends makes no difference to any caller.
+func (s *eventStream) read(body io.Reader, handle func(*wire.Message)) {
+	reader := bodyReaders.Get().(*wire.Reader)
+	defer bodyReaders.Put(reader)
+	defer reader.Reset(nil)
+	reader.Reset(&lineEnds{Reader: body})
+	var name string
+	var data []byte
+	id, complete := s.lastID, true
+	_ = reader.Lines(func(line []byte, whole bool) {
+		line = bytes.TrimSuffix(bytes.TrimPrefix(line, []byte("\ufeff")), []byte("\r"))
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		value = bytes.TrimPrefix(value, []byte(" "))
+		switch string(field) {
+		case "event":
+			name = string(value)
+		case "id":
+			id = string(value)
+		case "retry":
+			if millis, err := strconv.ParseUint(string(value), 10, 31); err == nil {
+				s.retry = min(time.Duration(millis)*time.Millisecond, maxRetry)
+			}
+		case "data":
+			if data == nil && whole && len(value) > largeEvent && (name == "" || name == "message") && deliverWhole(reader, value, handle) {
+				return
+			}
+			if complete = complete && len(data)+len(value) <= wire.MaxMessage; complete {
+				data, complete = append(append(data, value...), '\n'), whole
+			}
+		}
+		if len(line) > 0 {
+			return
+		}
+		switch data = bytes.TrimSpace(data); {
+		case name == "endpoint" && s.endpoint != nil:
+			s.endpoint(string(data))
+		case len(data) > 0 && (name == "" || name == "message"):
+			reader.Deliver(data, complete, handle)
+		}
+		s.lastID, name, data, complete = id, "", nil, true
+	})
+}
+
+// deliverWhole spares a large message the copy, if it is all on one line as it nearly always is.
+func deliverWhole(reader *wire.Reader, line []byte, handle func(*wire.Message)) (delivered bool) {
+	reader.Deliver(line, true, func(m *wire.Message) {
+		if delivered = m.Fault == nil; delivered {
+			handle(m)
+		}
+	})
+	return delivered
+}
+
+func (s *eventStream) delay() time.Duration { return cmp.Or(s.retry, defaultRetry) }
+
+// openStream asks for a stream of events, from where an earlier one broke off.
+func (r *remote) openStream(ctx context.Context, s *eventStream) (io.ReadCloser, error) {
+	header := http.Header{"Accept": {"text/event-stream"}}
+	if s.lastID != "" {
+		header.Set("Last-Event-Id", s.lastID)
+	}
+	resp, err := r.do(ctx, http.MethodGet, nil, header)
+	if err != nil {
+		return nil, err
+	}
+	if resp.StatusCode == http.StatusOK && isEventStream(resp) {
+		return resp.Body, nil
+	}
+	defer resp.Body.Close()
+	return nil, r.refusal(resp, 0)
+}
+
+// followAnswer reads the stream that answers one request, and resumes it where the server allows.
+func (r *remote) followAnswer(ctx context.Context, body io.ReadCloser, serial uint64) error {
+	answer := &answer{link: r.link, serial: serial}
+	var stream eventStream
+	var cutOff *time.Timer
+	for tries := 0; tries < maxResumptions; tries++ {
+		if before := stream.lastID; body != nil {
+			stream.read(body, func(m *wire.Message) {
+				if answer.take(m); answer.done && cutOff == nil { // its end lets the connection be reused
+					cutOff = time.AfterFunc(farewellTimeout, func() { r.abandon(serial) })
+				}
+			})
+			_ = body.Close()
+			if stream.lastID != before {
+				tries = 0
+			}
+		}
+		if answer.done {
+			cutOff.Stop()
+			return nil
+		}
+		if stream.lastID == "" || r.link.conn.modern() || !sleep(ctx, stream.delay()) {
+			break
+		}
+		body, _ = r.openStream(ctx, &stream) // ErrExpired must not get out: this call may have run
+	}
+	if body != nil {
+		_ = body.Close()
+	}
+	return errBroken
+}
+
+// listen keeps open the stream on which a legacy server speaks outside of any request.
+func (r *remote) listen(ctx context.Context) {
+	r.mu.Lock()
+	initialized, oldSSE := r.initialized, r.oldSSE
+	r.mu.Unlock()
+	if oldSSE {
+		return
+	}
+	waiting, tried := context.WithTimeout(ctx, streamWait)
+	defer tried()
+	go func() {
+		<-initialized
+		r.keepListening(tried)
+	}()
+	<-waiting.Done()
+}
+
+func (r *remote) keepListening(tried func()) {
+	var stream eventStream
+	var pause time.Duration
+	for opened := false; ; {
+		began := time.Now()
+		body, err := r.openStream(r.link.ctx, &stream)
+		tried()
+		status, refused := errors.AsType[*StatusError](err)
+		switch {
+		case err == nil:
+			if opened && stream.lastID == "" {
+				r.link.suspectChanges()
+			}
+			opened = true
+			stream.read(body, func(m *wire.Message) { m.Each(r.link.receiveLine) })
+			_ = body.Close()
+		case opened && errors.Is(err, ErrExpired):
+			r.link.die(err)
+			return
+		case errors.Is(err, ErrExpired) || refused && !opened && status.Code < http.StatusInternalServerError:
+			return // it offers no such stream
+		case refused && status.Code == http.StatusBadRequest:
+			stream.lastID = "" // it can no longer resume from there
+		}
+		if pause = nextPause(pause, stream.delay(), began); !sleep(r.link.ctx, pause) {
+			return
+		}
+	}
+}
+
+// nextPause backs off from a stream that keeps ending at once.
+func nextPause(last, least time.Duration, began time.Time) time.Duration {
+	if time.Since(began) > 10*time.Second {
+		return least
+	}
+	return min(max(2*last, least), maxRetry)
+}
+
+// openSSE begins the transport of 2024-11-05, where all replies come on one stream.
+func (r *remote) openSSE(ctx context.Context) error {
+	defer context.AfterFunc(ctx, func() { r.link.end(context.Cause(ctx)) })()
+	announced := make(chan string, 1)
+	stream := &eventStream{}
+	stream.endpoint = func(address string) { announced <- address; stream.endpoint = nil }
+	body, err := r.openStream(r.link.ctx, stream)
+	if err != nil {
+		return err
+	}
+	go func() {
+		defer body.Close()
+		stream.read(body, func(m *wire.Message) { m.Each(r.link.receiveLine) })
+		r.link.die(ErrExpired)
+	}()
+	select {
+	case address := <-announced:
+		return r.postTo(address)
+	case <-r.link.ctx.Done():
+		return fmt.Errorf("%w: its event stream named no endpoint", errUnusable)
+	}
+}
+
+func (r *remote) postTo(address string) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	endpoint, err := r.address.Parse(address)
+	if err != nil || endpoint.Scheme != r.address.Scheme || !strings.EqualFold(endpoint.Host, r.address.Host) {
+		return errors.New("the server wants messages sent to another origin, which was not approved")
+	}
+	r.address, r.oldSSE = endpoint, true
+	return nil
+}

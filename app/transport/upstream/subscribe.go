@@ -1,0 +1,186 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"mcptray/app/transport/wire"
+)
+
+const (
+	acknowledgeWait = 2 * time.Second
+	relistenPause   = 100 * time.Millisecond
+)
+
+// A watch is the server's one subscription to a resource, whoever wants it.
+type watch struct {
+	users int
+	ready chan struct{} // closed once err is known
+	err   error
+	stop  context.CancelFunc
+	ended chan struct{}
+}
+
+// Subscribe asks for the updates of a resource, until the returned function is called.
+func (c *Conn) Subscribe(ctx context.Context, uri string) (unsubscribe func(), err error) {
+	c.mu.Lock()
+	w := c.watches[uri]
+	if w == nil || w.users == 0 {
+		previous := w
+		life, stop := context.WithCancel(c.ctx)
+		w = &watch{ready: make(chan struct{}), stop: stop, ended: make(chan struct{})}
+		c.watches[uri] = w
+		go c.runWatch(life, uri, w, previous)
+	}
+	w.users++
+	c.mu.Unlock()
+	unsubscribe = func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if w.users--; w.users == 0 {
+			w.stop()
+		}
+	}
+	select {
+	case <-w.ready:
+		err = w.err
+	case <-ctx.Done():
+		err = context.Cause(ctx)
+	}
+	if err != nil {
+		unsubscribe()
+		return nil, err
+	}
+	return unsubscribe, nil
+}
+
+func (c *Conn) runWatch(life context.Context, uri string, w, previous *watch) {
+	if previous != nil {
+		<-previous.ended // or its unsubscribe could overtake our subscribe
+	}
+	ready := func(err error) { w.err = err; close(w.ready) }
+	if c.greeting.Load().Modern() {
+		c.keepSubscribed(life, wire.With("resourceSubscriptions", wire.Array(wire.Quote(uri))), ready)
+		c.renewListChanges()
+	} else {
+		_, err := c.Request(life, "resources/subscribe", wire.With("uri", wire.Quote(uri)))
+		ready(err)
+		if <-life.Done(); err == nil && c.ctx.Err() == nil {
+			ctx, cancel := context.WithTimeout(c.ctx, acknowledgeWait)
+			defer cancel()
+			_, _ = c.Request(ctx, "resources/unsubscribe", wire.With("uri", wire.Quote(uri))) // stray updates reach no one
+		}
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.watches[uri] == w {
+		delete(c.watches, uri)
+	}
+	close(w.ended)
+}
+
+// keepSubscribed holds a subscriptions/listen request open until life ends. It calls ready once.
+func (c *Conn) keepSubscribed(life context.Context, filter wire.Object, ready func(error)) {
+	forLists := filter.Get("resourceSubscriptions") == nil
+	var pause time.Duration
+	for first := true; ; first = false {
+		began := time.Now()
+		ctx, cancel := context.WithCancel(life)
+		if forLists {
+			c.mu.Lock()
+			c.renew = cancel
+			c.mu.Unlock()
+		}
+		ended, err := c.openListen(ctx, filter)
+		if first {
+			ready(err)
+		} else if err == nil && forLists {
+			c.link.Load().suspectChanges()
+		}
+		if err == nil {
+			<-ended
+		}
+		if ctx.Err() != nil {
+			pause = 0 // it was renewed on purpose
+		}
+		cancel()
+		if pause = nextPause(pause, relistenPause, began); first && err != nil || !sleep(life, pause) {
+			return
+		}
+	}
+}
+
+// openListen returns once the server has agreed, with a channel that tells when the stream ends.
+func (c *Conn) openListen(ctx context.Context, filter wire.Object) (<-chan error, error) {
+	agreed, ended := make(chan bool, 1), make(chan error, 1)
+	go func() {
+		_, err := c.request(ctx, "subscriptions/listen", wire.With("notifications", filter.JSON()), func(honoured []byte) {
+			agreed <- len(wire.Fields(honoured)) > 0
+		})
+		ended <- err
+	}()
+	select {
+	case ok := <-agreed:
+		if ok {
+			return ended, nil
+		}
+	case err := <-ended:
+		if err != nil {
+			return nil, err
+		}
+	}
+	return nil, errors.New("the server does not offer this subscription")
+}
+
+func (c *Conn) acknowledge(m *wire.Message) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	w := c.waiters[wire.Serial(wire.Fields(m.Body.Get("_meta")).Get(wire.MetaSubscription))]
+	if w != nil && w.acknowledged != nil {
+		w.acknowledged(m.Body.Get("notifications"))
+		w.acknowledged = nil
+	}
+}
+
+// endListen takes the cancellation with which a modern server may end a subscription, in place of a reply.
+func (c *Conn) endListen(m *wire.Message) {
+	serial := wire.Serial(m.Body.Get("requestId"))
+	if w := c.takeWaiter(serial); w != nil {
+		c.link.Load().abandon(serial)
+		w.done <- outcome{err: errors.New("the server has ended the subscription")}
+	}
+}
+
+func (c *Conn) listenForListChanges(ctx context.Context, greeting *Greeting) {
+	var filter wire.Object
+	for _, list := range [...]string{"tools", "prompts", "resources"} {
+		if greeting.Can(list, "listChanged") {
+			filter = filter.And(list+"ListChanged", []byte("true"))
+		}
+	}
+	if filter == nil {
+		return
+	}
+	waiting, ready := context.WithTimeout(ctx, acknowledgeWait)
+	defer ready()
+	go c.keepSubscribed(c.ctx, filter, func(error) { ready() }) // without it, lists are still read now and then
+	<-waiting.Done()
+}
+
+// renewListChanges makes up for go-sdk's server, which forgets a connection's wish for
+// list changes when any other subscription on it ends.
+func (c *Conn) renewListChanges() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.renew != nil && !c.Remote() {
+		c.renew()
+	}
+}
+
+// suspectChanges has the lists read again, after a time in which a notice could have been lost.
+func (l *link) suspectChanges() {
+	for _, list := range [...]string{"tools", "prompts", "resources"} {
+		l.receive(wire.NewNotification("notifications/"+list+"/list_changed", nil), 0)
+	}
+}
