@@ -18,7 +18,7 @@ func (n *normalizer) address(at slot, value string) string {
 		return n.ask(place{slot: at, label: at.name, public: true}, value)
 	}
 	// Each variable is blanked for the split, since it may hold a colon or a slash.
-	blanked := variablePattern().ReplaceAllStringFunc(value, func(v string) string { return strings.Repeat("0", len(v)) })
+	blanked := blank(value, findVariables(value))
 	match := addressPattern().FindStringSubmatchIndex(blanked)
 	group := func(i int) string { return value[max(match[2*i], 0):max(match[2*i+1], 0)] }
 	inner := slot{kind: settingSlot}
@@ -49,7 +49,7 @@ func (n *normalizer) address(at slot, value string) string {
 
 // component normalises one escaped part of a URL. Secrets are kept unescaped, as Expand escapes them.
 func (n *normalizer) component(p place, escaped string, unescape func(string) (string, error)) string {
-	if variablePattern().MatchString(escaped) {
+	if len(findVariables(escaped)) > 0 {
 		return n.value(p, escaped)
 	}
 	plain := unescaped(escaped, unescape)

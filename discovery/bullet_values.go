@@ -172,7 +172,7 @@ func readPairs(table *tree.Node, text string, lines []markdown.Element, isEnv bo
 			return
 		}
 		pair = strings.TrimPrefix(strings.TrimSpace(pair), "export ")
-		if at := strings.IndexAny(pair, "=:"); at > 0 && inputNamePattern().MatchString(strings.TrimSpace(pair[:at])) {
+		if at := strings.IndexAny(pair, "=:"); at > 0 && isInputName(strings.TrimSpace(pair[:at])) {
 			name := strings.TrimSpace(pair[:at])
 			table.Add(name, scalar(settingValue(name, strings.TrimSpace(pair[at+1:]))))
 		} else if isEnv && envNamePattern().MatchString(pair) {
@@ -207,7 +207,7 @@ func readPairs(table *tree.Node, text string, lines []markdown.Element, isEnv bo
 		case line.Kind == markdown.Row && line.Columns == nil:
 		case !labelled:
 			add(strings.SplitN(markdown.Plain(line.Text), " ", 2)[0])
-		case !inputNamePattern().MatchString(name) || line.Kind == markdown.Text && value == "":
+		case !isInputName(name) || line.Kind == markdown.Text && value == "":
 		case describes(line, name, value, isCode):
 			table.Add(name, scalar(Reference{InputReference, name}.String()))
 		default:

@@ -115,7 +115,8 @@ func sharedDomains() []string {
 func (l Launch) referenceCautions() []string {
 	var cautions []string
 	l.each(func(at slot, value string) {
-		for _, found := range findReferences(value) {
+		for _, v := range findReferences(value) {
+			found := referenceOf(v)
 			switch {
 			case found.Kind == KeyringReference && at.kind == argumentSlot:
 				cautions = append(cautions, fmt.Sprintf("The secret %s is passed as an argument, which other programs on this computer can see.", found.Name))

@@ -189,7 +189,7 @@ func readTable(table *map[string]string, source *tree.Node, separator string) {
 		case member.Key == "..." || member.Key == "//":
 		case member.Is(tree.Scalar):
 			set(table, member.Key, member.Text)
-		case inputNamePattern().MatchString(member.Key): // With no quotes, [YOUR_KEY] is a list and {KEY} an object.
+		case isInputName(member.Key): // With no quotes, [YOUR_KEY] is a list and {KEY} an object.
 			set(table, member.Key, Reference{InputReference, member.Key}.String())
 		}
 	}

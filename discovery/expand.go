@@ -1,11 +1,14 @@
 package discovery
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
 	"slices"
 	"strings"
+
+	"mcptray/discovery/variable"
 )
 
 // MissingError lists the required values that Expand could not get.
@@ -16,13 +19,9 @@ type MissingError struct {
 func (e *MissingError) Error() string {
 	names := make([]string, len(e.References))
 	for i, reference := range e.References {
-		switch reference.Kind {
-		case KeyringReference, InputReference:
-			names[i] = reference.Name
-		case EnvReference:
+		names[i] = cmp.Or(reference.Name, reference.String())
+		if reference.Kind == EnvReference {
 			names[i] = "the environment variable " + reference.Name
-		default:
-			names[i] = reference.String()
 		}
 	}
 	return "no value for " + strings.Join(names, ", ")
@@ -33,7 +32,7 @@ func (e *MissingError) Error() string {
 // expanded again. A variable, header, query parameter or flag whose optional
 // input is empty is left out. Missing required values give a *MissingError.
 func (l Launch) Expand(lookup func(Reference) (value string, ok bool)) (Launch, error) {
-	e := expander{lookup: lookup, optional: map[string]bool{}}
+	e := expander{lookup: lookup, optional: map[string]bool{}, known: map[Reference]answer{}}
 	for _, input := range l.Inputs {
 		e.optional[input.Name] = input.Optional
 	}
@@ -90,44 +89,40 @@ type answer struct {
 }
 
 // resolve asks once for each reference, since a keyring is slow.
-func (e *expander) resolve(found occurrence) (value string, leftEmpty bool) {
-	got, asked := e.known[found.Reference]
+func (e *expander) resolve(v variable.Variable) (value string, leftEmpty bool) {
+	reference := referenceOf(v)
+	got, asked := e.known[reference]
 	if !asked {
-		got.value, got.ok = e.lookup(found.Reference)
-		if e.known == nil {
-			e.known = map[Reference]answer{}
-		}
-		e.known[found.Reference] = got
+		got.value, got.ok = e.lookup(reference)
+		e.known[reference] = got
 	}
 	switch {
 	case got.ok && got.value != "":
 		return got.value, false
-	case found.hasFallback:
-		return found.fallback, false
-	case found.isInput() && e.optional[found.Name]:
+	case v.HasDefault:
+		return v.Default, false
+	case reference.isInput() && e.optional[v.Name]:
 		return "", true
-	case got.ok && found.Kind == EnvReference:
-	case !slices.Contains(e.missing, found.Reference):
-		e.missing = append(e.missing, found.Reference)
+	case got.ok && reference.Kind == EnvReference: // It is set, to nothing.
+	case !slices.Contains(e.missing, reference):
+		e.missing = append(e.missing, reference)
 	}
 	return "", false
 }
 
 func (e *expander) expand(at slot, template string) (expanded string, leftEmpty bool) {
-	var out strings.Builder
-	done, blanked := 0, blankReferences(template)
-	for _, found := range findReferences(template) {
-		value, empty := e.resolve(found)
+	found := findReferences(template)
+	blanked := blank(template, found)
+	expanded = variable.Replace(template, found, func(v variable.Variable) string {
+		value, empty := e.resolve(v)
 		leftEmpty = leftEmpty || empty
-		value, fault := fit(value, found, at, urlPartAt(blanked, found.start, at.kind == urlSlot))
+		value, fault := escapeFor(at, urlPartAt(blanked, v.Start, at.kind == urlSlot), referenceOf(v).Kind, value)
 		if fault != "" && e.err == nil {
-			e.err = fmt.Errorf("the value of %s cannot go into the %s: %s", found.Reference, at, fault)
+			e.err = fmt.Errorf("the value of %s cannot go into the %s: %s", referenceOf(v), at, fault)
 		}
-		out.WriteString(template[done:found.start])
-		out.WriteString(value)
-		done = found.end
-	}
-	return out.String() + template[done:], leftEmpty
+		return value
+	})
+	return expanded, leftEmpty
 }
 
 func (e *expander) withoutEmptyParameters(template string) string {
@@ -136,7 +131,7 @@ func (e *expander) withoutEmptyParameters(template string) string {
 		return template
 	}
 	parameters := slices.DeleteFunc(strings.Split(template[start+1:], "&"), func(parameter string) bool {
-		return slices.ContainsFunc(findReferences(parameter), func(found occurrence) bool {
+		return slices.ContainsFunc(findReferences(parameter), func(found variable.Variable) bool {
 			_, empty := e.resolve(found)
 			return empty
 		})
@@ -149,21 +144,20 @@ func (e *expander) withoutEmptyParameters(template string) string {
 
 const secretInOrigin = "a secret may not choose the host; write the host out, or use ${input:NAME} for it"
 
-// fit escapes a value for its place, or says why it cannot stand there.
-func fit(value string, found occurrence, at slot, part urlPart) (fitted, fault string) {
-	isURL := at.kind == urlSlot
+// escapeFor escapes a value for its place, or says why it cannot stand there.
+func escapeFor(at slot, part urlPart, kind ReferenceKind, value string) (escaped, fault string) {
 	switch {
 	case at.kind == headerSlot && strings.ContainsAny(value, "\r\n"):
 		return "", "it holds a line break; set it again as one line"
 	case part == inUser || part == inQuery:
 		return strings.ReplaceAll(url.QueryEscape(value), "+", "%20"), ""
-	case !isURL:
+	case at.kind != urlSlot:
 		return value, ""
-	case part == inPath && found.Kind == KeyringReference:
+	case part == inPath && kind == KeyringReference:
 		return url.PathEscape(value), ""
 	case part == inPath:
 		return (&url.URL{Path: value}).EscapedPath(), ""
-	case found.Kind == KeyringReference:
+	case kind == KeyringReference:
 		return "", secretInOrigin
 	case part == inHost && strings.ContainsAny(value, "/\\?#@ \t\r\n"):
 		return "", "it must be only a host name or port"

@@ -78,7 +78,7 @@ func faultOf(at slot, value string) string {
 		return fmt.Sprintf("the %s holds a character that could not be decoded; save the file as UTF-8", at)
 	case at.kind != argumentSlot && at.kind != envSlot && strings.ContainsAny(value, "\r\n"):
 		return fmt.Sprintf("the %s holds a line break; write it on one line", at)
-	case at.kind == commandSlot && strings.Contains(value, "${keyring:"):
+	case at.kind == commandSlot && slices.ContainsFunc(findReferences(value), isSecretReference):
 		return "the command itself cannot be a secret; write it out"
 	case at.kind == urlSlot:
 		return faultOfURL(at, value)
@@ -90,11 +90,11 @@ func faultOfURL(at slot, value string) string {
 	blanked := blankReferences(value)
 	references := findReferences(value)
 	for _, found := range references {
-		if found.Kind == KeyringReference && inOrigin(blanked, found.start) {
+		if isSecretReference(found) && inOrigin(blanked, found.Start) {
 			return fmt.Sprintf("in the %s %s", at, secretInOrigin)
 		}
 	}
-	if len(references) > 0 && references[0].start == 0 {
+	if len(references) > 0 && references[0].Start == 0 {
 		return ""
 	}
 	address, err := url.Parse(blanked)

@@ -74,6 +74,9 @@ type normalizer struct {
 	env    map[string]string
 }
 
+// inScript reports whether a string is the script that a shell or an interpreter is told to evaluate.
+func (n *normalizer) inScript(at slot) bool { return at.kind == argumentSlot && at.index == n.script }
+
 // place is what is known about where a value stands.
 type place struct {
 	slot
@@ -87,7 +90,7 @@ type place struct {
 }
 
 func labelled(at slot, label string, exact bool) place {
-	exact = exact && inputNamePattern().MatchString(label)
+	exact = exact && isInputName(label)
 	return place{slot: at, label: label, exact: exact, secret: redact.SecretName(label)}
 }
 
@@ -99,7 +102,6 @@ func (p place) name() string {
 }
 
 var (
-	inputNamePattern  = pattern(`^[\w.-]+$`)
 	assignmentPattern = pattern(`^(-{0,2}[A-Za-z_][\w.-]*)=`)
 	headerPattern     = pattern(`^([A-Za-z][\w-]*):[ \t]*`)
 )
@@ -114,7 +116,7 @@ func (n *normalizer) normalize(at slot, value string) string {
 	case urlSlot:
 		return n.address(at, value)
 	case argumentSlot:
-		if at.index == n.script {
+		if n.inScript(at) {
 			return n.liftEmbedded(place{slot: at}, n.variables(place{slot: at}, value))
 		}
 		return n.argument(at, flagBefore(n.launch.Args, at.index), value)
@@ -285,7 +287,7 @@ func (n *normalizer) liftEmbedded(p place, value string) string {
 			continue
 		}
 		// What a shell could run must stay in sight.
-		if p.kind == argumentSlot && p.index == n.script && strings.ContainsAny(secret, " \t$`|&;<>()") {
+		if n.inScript(p.slot) && strings.ContainsAny(secret, " \t$`|&;<>()") {
 			continue
 		}
 		if part := urlPartAt(blanked, found.Start, false); part == inUser || part == inQuery {
@@ -296,13 +298,6 @@ func (n *normalizer) liftEmbedded(p place, value string) string {
 		done = found.End
 	}
 	return out.String() + value[done:]
-}
-
-func unescaped(s string, unescape func(string) (string, error)) string {
-	if plain, err := unescape(s); err == nil {
-		return plain
-	}
-	return s
 }
 
 // add records an input under a free name and gives its reference. Inputs with
@@ -323,16 +318,4 @@ func (n *normalizer) add(input Input, meaning string) string {
 		n.inputs[input.Name] = input
 	}
 	return input.reference().String()
-}
-
-// replaceSpans replaces each [start, end) of s, which are in order and apart.
-func replaceSpans(s string, spans [][]int, replacement func(start, end int) string) string {
-	var out strings.Builder
-	done := 0
-	for _, span := range spans {
-		out.WriteString(s[done:span[0]])
-		out.WriteString(replacement(span[0], span[1]))
-		done = span[1]
-	}
-	return out.String() + s[done:]
 }

@@ -54,6 +54,9 @@ func isPlaceholder(value string, secret bool) bool {
 		secret && namedSecretPattern().MatchString(value) && !throwawayPattern().MatchString(value)
 }
 
+// isMark reports whether all of a value is one marked placeholder.
+func isMark(value string) bool { return value != "" && markedPattern().FindString(value) == value }
+
 // isFormatField reports whether a mark is a lower-case {word}. Inside a longer value, the server may be the one to fill it in.
 func isFormatField(mark string) bool {
 	return mark[0] == '{' && mark == strings.ToLower(mark) && !strings.Contains(mark, "your")

@@ -2,11 +2,11 @@ package discovery
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"mcptray/discovery/variable"
 )
 
 // ReferenceKind says where a reference's value comes from.
@@ -49,7 +49,7 @@ func (l Launch) References() []Use {
 	var uses []Use
 	l.each(func(at slot, value string) {
 		for _, found := range findReferences(at.withHome(value)) {
-			if use := (Use{found.Reference, at.String()}); len(uses) == 0 || uses[len(uses)-1] != use {
+			if use := (Use{referenceOf(found), at.String()}); len(uses) == 0 || uses[len(uses)-1] != use {
 				uses = append(uses, use)
 			}
 		}
@@ -57,11 +57,12 @@ func (l Launch) References() []Use {
 	return uses
 }
 
-// AsWritten returns the launch with the file's own placeholders, such as {owner}, in place of their references. It is only for display.
+// AsWritten returns the launch with the file's own placeholders, such as {owner}, in place of their references.
+// It is only for display.
 func (l Launch) AsWritten() Launch {
 	var pairs []string
 	for _, input := range l.Inputs {
-		if markedPattern().FindString(input.Hint) == input.Hint && input.Hint != "" {
+		if isMark(input.Hint) {
 			pairs = append(pairs, input.reference().String(), input.Hint)
 		}
 	}
@@ -76,46 +77,46 @@ func (i Input) reference() Reference {
 	return Reference{InputReference, i.Name}
 }
 
-// pattern compiles an expression on first use, so that starting the program costs nothing.
-func pattern(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
+// ParseReference gives the reference that a text consists of.
+func ParseReference(text string) (Reference, bool) {
+	v, _ := variable.Whole(text)
+	return referenceOf(v), isReference(v)
 }
 
-var referencePattern = pattern(`\$\{(?:(keyring|input):([\w.-]+)|env:(\w+)(:-[^}]*)?|(userHome|workspaceFolder))\}`)
+// HasReference reports whether a text leaves a value open.
+func HasReference(text string) bool { return len(findReferences(text)) > 0 }
 
-// occurrence is a reference at a place in a string.
-type occurrence struct {
-	Reference
-	start, end  int
-	fallback    string
-	hasFallback bool
-}
+var (
+	isWord      = matcher(`^\w+$`)
+	isInputName = matcher(`^[\w.-]+$`)
+)
 
-func findReferences(s string) []occurrence {
-	if !strings.Contains(s, "${") {
-		return nil
+// referenceOf gives the reference that a variable spells, or else the zero value.
+func referenceOf(v variable.Variable) Reference {
+	scope, folder := ReferenceKind(v.Scope), ReferenceKind(v.Body)
+	named := Reference{scope, v.Name}
+	switch {
+	case v.Syntax == variable.EnvColon && isWord(v.Name),
+		v.Syntax == variable.Scoped && named.isInput() && isInputName(v.Name):
+		return named
+	case v.Syntax == variable.Braced && (folder == UserHomeReference || folder == WorkspaceReference):
+		return Reference{Kind: folder}
 	}
-	var found []occurrence
-	for _, match := range referencePattern().FindAllStringSubmatchIndex(s, -1) {
-		group := func(n int) string { return s[max(match[2*n], 0):max(match[2*n+1], 0)] }
-		one := occurrence{Reference: Reference{ReferenceKind(group(1) + group(5)), group(2) + group(3)}, start: match[0], end: match[1]}
-		if one.Kind == "" {
-			one.Kind = EnvReference
-			one.fallback, one.hasFallback = strings.CutPrefix(group(4), ":-")
-		}
-		found = append(found, one)
-	}
-	return found
+	return Reference{}
 }
 
-// blankReferences overwrites each reference with as many zeros, which fit
-// into any part of a URL and keep every offset.
-func blankReferences(s string) string {
-	if !strings.Contains(s, "${") {
-		return s
-	}
-	return referencePattern().ReplaceAllStringFunc(s, func(r string) string { return strings.Repeat("0", len(r)) })
+func isReference(v variable.Variable) bool { return referenceOf(v).Kind != "" }
+
+func isSecretReference(v variable.Variable) bool { return referenceOf(v).Kind == KeyringReference }
+
+func findReferences(text string) []variable.Variable { return variable.Find(text, isReference) }
+
+// blank overwrites each variable with as many zeros, which fit into any part of a URL and keep every offset.
+func blank(text string, found []variable.Variable) string {
+	return variable.Replace(text, found, func(v variable.Variable) string { return strings.Repeat("0", len(v.Text)) })
 }
+
+func blankReferences(text string) string { return blank(text, findReferences(text)) }
 
 type slotKind int
 

@@ -229,7 +229,7 @@ func (r *registryReader) value(name string, input *tree.Node, required bool) str
 	if fallback := input.Get("default").String(); fallback != "" || input == nil {
 		return fallback
 	}
-	if !inputNamePattern().MatchString(name) {
+	if !isInputName(name) {
 		name = cmp.Or(inputName(name), "VALUE")
 	}
 	r.Inputs = append(r.Inputs, Input{

@@ -10,6 +10,7 @@ import (
 	"mcptray/discovery/internal/markdown"
 	"mcptray/discovery/internal/shell"
 	"mcptray/discovery/internal/tree"
+	"mcptray/discovery/variable"
 )
 
 // FromText reads what a user typed or pasted: a URL, a command line, an
@@ -107,7 +108,8 @@ func FromCommand(argv []string) Server {
 
 // suggestID names a launch after its package, script or host.
 func suggestID(l Launch) string {
-	name := referencePattern().ReplaceAllString(targetOf(l).name, "")
+	name := targetOf(l).name
+	name = variable.Replace(name, findReferences(name), func(variable.Variable) string { return "" })
 	parts := strings.FieldsFunc(withoutVersion(name), func(r rune) bool { return r == '/' || r == '\\' })
 	if isWebAddress(name) {
 		// Of mcp.linear.app, the part before the last says most.

@@ -6,71 +6,89 @@ import (
 	"strings"
 
 	"mcptray/auth/redact"
+	"mcptray/discovery/variable"
 )
 
-// variablePattern finds our references and the variables of other clients.
-var variablePattern = pattern(`\$\{\{\s*\w+\.[\w.-]+\s*\}\}|\$\{[\w.:/-][^{}]*\}|\{env:\w+\}|\$env:\w+|\$[A-Z_][A-Z0-9_]+\b|%[A-Z_]{3}[A-Z0-9_]*%|\$\(pwd\)`)
+var (
+	isScopedName     = matcher(`^\w+\.[\w.-]+$`)
+	isPlainBraceBody = matcher(`^[\w.:/-][^{]*$`)
+)
 
-// variables spells each variable in a value as one of our references.
-func (n *normalizer) variables(p place, value string) string {
-	if !strings.ContainsAny(value, "${%") {
-		return value
-	}
-	spans := variablePattern().FindAllStringIndex(value, -1)
-	blanked := replaceSpans(value, spans, func(start, end int) string { return strings.Repeat("0", end-start) })
-	return replaceSpans(value, spans, func(start, end int) string {
-		text, here := value[start:end], p
-		if start > 0 || end < len(value) {
-			here.exact = false
+// findVariables finds what is plausibly a variable in a text from a client that we do not know.
+// It passes over $word and %word%, which passwords and formats hold by chance.
+func findVariables(text string) []variable.Variable {
+	return variable.Find(text, func(v variable.Variable) bool {
+		switch v.Syntax {
+		case variable.Bare, variable.Percent:
+			return v.Scope == "env" || len(v.Name) > 1 && v.Name == strings.ToUpper(v.Name)
+		case variable.Unsigned:
+			return v.Scope == "env" && isWord(v.Name) && !v.HasDefault
+		case variable.Command:
+			return v.Body == "pwd"
+		case variable.Template:
+			return isScopedName(v.Body)
+		default:
+			return isPlainBraceBody(v.Body)
 		}
-		if p.kind == urlSlot {
-			here.public = inOrigin(blanked, start)
-		}
-		if urlPartAt(blanked, start, false) == inUser && value[start-1] == ':' {
-			here.secret = true
-		}
-		if found := findReferences(text); len(found) == 1 {
-			return n.reference(here, found[0], text)
-		}
-		// A shell reads its own variables, and a password may hold a dollar or percent sign.
-		bare := !strings.Contains(text, "{")
-		if p.kind == argumentSlot && p.index == n.script || bare && !standsAlone(value, start, end) {
-			return text
-		}
-		// Before a script, "the current folder" meant the checkout in which the line was typed, not a client's project.
-		if strings.EqualFold(strings.Trim(text, "$(){}"), "pwd") && (p.kind == commandSlot || scriptSuffixPattern().MatchString(value)) {
-			return n.add(Input{Name: "CHECKOUT_FOLDER", Hint: "the folder of the server's source"}, "checkout")
-		}
-		return n.foreign(here, text)
 	})
 }
 
-func standsAlone(value string, start, end int) bool {
+// variables spells each variable in a value as one of our references.
+func (n *normalizer) variables(p place, value string) string {
+	found := findVariables(value)
+	blanked := blank(value, found)
+	return variable.Replace(value, found, func(v variable.Variable) string {
+		here := p
+		here.exact = p.exact && v.Text == value
+		if p.kind == urlSlot {
+			here.public = inOrigin(blanked, v.Start)
+		}
+		if urlPartAt(blanked, v.Start, false) == inUser && value[v.Start-1] == ':' {
+			here.secret = true
+		}
+		switch {
+		case isReference(v):
+			return n.reference(here, v)
+		case n.inScript(p.slot): // A shell reads its own variables.
+			return v.Text
+		case !strings.Contains(v.Text, "{") && !standsAlone(value, v): // A password may hold a dollar or percent sign.
+			return v.Text
+		case strings.EqualFold(v.Body, "pwd") && (p.kind == commandSlot || scriptSuffixPattern().MatchString(value)):
+			// Before a script, "the current folder" is the checkout in which the line was typed, not a client's project.
+			return n.add(Input{Name: "CHECKOUT_FOLDER", Hint: "the folder of the server's source"}, "checkout")
+		}
+		return n.foreign(here, v)
+	})
+}
+
+func standsAlone(value string, v variable.Variable) bool {
 	const separators = ` =:/\,;"'@&?`
-	return (start == 0 || strings.IndexByte(separators, value[start-1]) >= 0) &&
-		(end == len(value) || strings.IndexByte(separators, value[end]) >= 0)
+	return (v.Start == 0 || startsWithAny(value[v.Start-1:], separators)) &&
+		(v.End == len(value) || startsWithAny(value[v.End:], separators))
 }
 
-func (n *normalizer) reference(p place, found occurrence, text string) string {
-	secret := p.secret || redact.SecretName(found.Name)
+// reference declares the input behind one of our references, or takes a secret out of its default.
+func (n *normalizer) reference(p place, v variable.Variable) string {
+	reference := referenceOf(v)
+	secret := p.secret || redact.SecretName(v.Name) || len(redact.Find(v.Default)) > 0
 	switch {
-	case found.Kind == KeyringReference:
-		input := n.declared[found.Name]
-		input.Name, input.Secret = found.Name, true
-		n.claims[found.Name] = text
-		return n.add(input, text)
-	case found.Kind == InputReference:
-		return n.variable(p, found.Name, false)
-	case found.fallback == "" || !secret && len(redact.Find(found.fallback)) == 0 || p.public || !couldBeSecret(found.fallback):
-		return text
-	case isPlaceholder(found.fallback, true):
-		return found.String()
+	case reference.Kind == KeyringReference:
+		input := n.declared[v.Name]
+		input.Name, input.Secret = v.Name, true
+		n.claims[v.Name] = v.Text
+		return n.add(input, v.Text)
+	case reference.Kind == InputReference:
+		return n.askByName(p, v.Name, false)
+	case v.Default == "" || !secret || p.public || !couldBeSecret(v.Default):
+		return v.Text
+	case isPlaceholder(v.Default, true):
+		return reference.String()
 	}
-	return n.lift(found.Name, found.fallback)
+	return n.lift(v.Name, v.Default)
 }
 
-// variable makes an input of a named value. One that fills an environment variable is named as that.
-func (n *normalizer) variable(p place, name string, secret bool) string {
+// askByName makes an input of a named value. One that fills an environment variable is named as that.
+func (n *normalizer) askByName(p place, name string, secret bool) string {
 	input := n.declared[name]
 	input.Name = name
 	if p.exact && p.kind != headerSlot {
@@ -83,47 +101,34 @@ func (n *normalizer) variable(p place, name string, secret bool) string {
 	return n.add(input, "variable "+input.Name)
 }
 
-func (n *normalizer) foreign(p place, text string) string {
-	body := strings.Trim(text, "${}%() ")
-	if scope, name, ok := strings.Cut(body, "."); ok && inputNamePattern().MatchString(body) {
-		return n.variable(p, name, scope == "secrets")
+// foreign translates a variable in another client's spelling.
+func (n *normalizer) foreign(p place, v variable.Variable) string {
+	if scope, name, ok := strings.Cut(v.Body, "."); ok && isInputName(v.Body) {
+		return n.askByName(p, name, scope == "secrets")
 	}
-	name, fallback, hasFallback := strings.Cut(strings.TrimPrefix(body, "env:"), ":-")
-	if !inputNamePattern().MatchString(name) {
-		return n.add(Input{Name: cmp.Or(p.name(), inputName(body)), Secret: p.secret && !p.public, Hint: hint(text)}, "placeholder "+text)
-	}
-	switch name {
-	case "HOME", "USERPROFILE":
+	own, isOwn := n.env[v.Name]
+	switch {
+	case !isInputName(v.Name) || !oneOf(v.Scope, "", "env"):
+		input := Input{Name: cmp.Or(p.name(), inputName(v.Body)), Secret: p.secret && !p.public, Hint: hint(v.Text)}
+		return n.add(input, "placeholder "+v.Text)
+	case oneOf(v.Name, "HOME", "USERPROFILE"):
 		return Reference{Kind: UserHomeReference}.String()
-	case "PWD", "pwd", "cwd", "workspaceRoot", "CLAUDE_PROJECT_DIR":
+	case oneOf(v.Name, "PWD", "pwd", "cwd", "workspaceRoot", "CLAUDE_PROJECT_DIR"):
 		return Reference{Kind: WorkspaceReference}.String()
-	}
-	if own, ok := n.env[name]; ok && p.kind != envSlot && !p.public {
-		// mcp-remote fills these in itself, which keeps the secret out of its arguments.
-		if p.kind == argumentSlot && slices.ContainsFunc(n.launch.Args, isRemoteBridge) {
-			return text
-		}
+	case isOwn && p.kind == argumentSlot && !p.public && slices.ContainsFunc(n.launch.Args, isMCPRemote):
+		return v.Text // mcp-remote fills it in itself, which keeps the secret out of its arguments.
+	case isOwn && p.kind != envSlot && !p.public:
 		return own
+	case isWord(v.Name) && (v.HasDefault || v.Scope == "env" || isSystemVariable(v.Name)):
+		ours, _ := variable.Whole("${env:" + strings.TrimPrefix(v.Body, "env:") + "}")
+		return n.reference(p, ours)
 	}
-	if hasFallback || strings.HasPrefix(body, "env:") || isSystemVariable(name) {
-		if text = "${env:" + name; hasFallback {
-			text += ":-" + fallback
-		}
-		if found := findReferences(text + "}"); len(found) == 1 {
-			return n.reference(p, found[0], text+"}")
-		}
-	}
-	return n.variable(p, strings.TrimPrefix(name, "YOUR_"), false)
+	return n.askByName(p, strings.TrimPrefix(v.Name, "YOUR_"), false)
 }
 
-func isRemoteBridge(argument string) bool {
-	return argument == "mcp-remote" || strings.HasPrefix(argument, "mcp-remote@")
-}
+var isMCPRemote = matcher(`^mcp-remote(@|$)`)
 
 func isSystemVariable(name string) bool {
-	switch name {
-	case "PATH", "USER", "USERNAME", "SHELL", "TMPDIR", "TEMP", "TMP", "APPDATA", "LOCALAPPDATA", "PROGRAMFILES", "DISPLAY", "LANG":
-		return true
-	}
-	return strings.HasPrefix(name, "XDG_")
+	return strings.HasPrefix(name, "XDG_") || oneOf(name, "PATH", "USER", "USERNAME", "SHELL", "TMPDIR", "TEMP", "TMP",
+		"APPDATA", "LOCALAPPDATA", "PROGRAMFILES", "DISPLAY", "LANG")
 }

@@ -73,7 +73,7 @@ func (a answer) server(name string, file maskedFile) (discovery.Server, error) {
 	unstated := unstatedParts(launch, file.text)
 	for i, secret := range file.secrets {
 		// The file's secrets go only into a launch that the file itself spells out.
-		input := discovery.Input{Name: strings.Trim(strings.TrimPrefix(reference(i), "${keyring:"), "}"), Secret: true}
+		input := discovery.Input{Name: reference(i).Name, Secret: true}
 		if len(unstated) == 0 {
 			input.Value = secret
 		}

@@ -9,6 +9,7 @@ import (
 
 	"mcptray/auth/redact"
 	"mcptray/discovery"
+	"mcptray/discovery/variable"
 )
 
 // maskedFile is a file's text with a numbered reference in the place of each
@@ -52,22 +53,31 @@ func mask(name string, data []byte) maskedFile {
 	file := maskedFile{secrets: slices.DeleteFunc(slices.Compact(secrets), func(s string) bool { return len(s) < 4 })}
 	var pairs []string
 	for i, secret := range file.secrets {
-		pairs = append(pairs, secret, reference(i))
+		pairs = append(pairs, secret, reference(i).String())
 	}
 	// The second pass catches encoded copies.
 	file.text = strings.NewReplacer(pairs...).Replace(text)
-	parts := markPattern().Split(file.text, -1)
-	marks, hide := append(markPattern().FindAllString(file.text, -1), ""), redact.Values(file.secrets...)
-	for i, part := range parts {
-		parts[i] = hide(part) + marks[i]
+	parts, hide := []string{}, redact.Values(file.secrets...)
+	done := 0
+	for _, mark := range variable.Find(file.text, isMark) {
+		parts = append(parts, hide(file.text[done:mark.Start]), mark.Text)
+		done = mark.End
 	}
-	file.text = strings.Join(parts, "")
+	file.text = strings.Join(parts, "") + hide(file.text[done:])
 	return file
 }
 
-var markPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{keyring:SECRET_\d+\}`) })
+const markPrefix = "SECRET_"
 
-func reference(i int) string { return "${keyring:SECRET_" + strconv.Itoa(i+1) + "}" }
+// reference gives what stands for the file's secret of that index.
+func reference(i int) discovery.Reference {
+	return discovery.Reference{Kind: discovery.KeyringReference, Name: markPrefix + strconv.Itoa(i+1)}
+}
+
+func isMark(v variable.Variable) bool {
+	number, _ := strconv.Atoi(strings.TrimPrefix(v.Name, markPrefix)) // No mark has the number 0.
+	return number > 0 && v.Text == reference(number-1).String()
+}
 
 // isName reports whether a word beside "key" or "token" says where it goes, and so is not the secret.
 func isName(word string) bool {
