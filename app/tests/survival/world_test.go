@@ -16,6 +16,7 @@ import (
 
 	"mcptray/app/control"
 	"mcptray/app/system/home"
+	"mcptray/app/tests/built"
 )
 
 const busVariable = "DBUS_SESSION_BUS_ADDRESS"
@@ -46,7 +47,7 @@ func worldAt(t *testing.T, dir string) *world {
 	program(t) // built now, so that no wait includes that
 	w := &world{T: t, home: dir, state: filepath.Join(dir, ".mcptray"), journal: filepath.Join(t.TempDir(), "journal")}
 	bus := "unix:path=" + filepath.Join(filepath.Dir(w.journal), "no-bus")
-	if os.Getenv(programVariable) != "" && os.Getenv("DESKTOP_DIR") != "" {
+	if built.IsInside() && os.Getenv("DESKTOP_DIR") != "" {
 		bus = os.Getenv(busVariable)
 	}
 	w.env = []string{"HOME=" + dir, "PATH=/usr/bin:/bin", "SHELL=/bin/sh", busVariable + "=" + bus}
