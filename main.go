@@ -2,6 +2,7 @@
 package main
 
 import (
+	"context"
 	_ "embed"
 	"os"
 
@@ -9,12 +10,20 @@ import (
 
 	"mcptray/app/cli"
 	"mcptray/app/control"
+	"mcptray/tray"
 )
 
 //go:embed FyneApp.toml
 var metadata string
 
-func main() { os.Exit(cli.Main(identity)) }
+func main() {
+	os.Exit(cli.Main(identity, cli.Tray{
+		Available:  tray.Available,
+		Host:       tray.Host,
+		Run:        func(ctx context.Context, o cli.TrayOptions) error { return tray.Run(ctx, tray.Options(o)) },
+		OpenWindow: tray.OpenWindow,
+	}))
+}
 
 func identity() control.Identity {
 	var file struct {

@@ -9,8 +9,8 @@ import (
 	"mcptray/app/approval/review"
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
-	"mcptray/app/pool/health"
 	"mcptray/app/store"
+	"mcptray/auth/origin"
 	"mcptray/discovery"
 )
 
@@ -110,7 +110,7 @@ func destinations(launch discovery.Launch) [2]string {
 	if launch.OAuth != nil {
 		tokenURL = launch.OAuth.TokenURL
 	}
-	return [2]string{health.Origin(launch.URL), tokenURL}
+	return [2]string{origin.Origin(launch.URL), tokenURL}
 }
 
 // source says where an input's value would come from. A secret that the file has

@@ -14,7 +14,6 @@ import (
 
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
-	"mcptray/app/cores"
 	"mcptray/app/gateway"
 	"mcptray/app/store"
 	"mcptray/pattern"
@@ -97,7 +96,6 @@ func (f *findings) called(call gateway.Call) {
 	if call.Meta == nil && !failed {
 		return
 	}
-	defer cores.Spread()() // a run of these keeps the cache's writer busy
 	cache, veil := f.from(call.Server)
 	if cache != nil && call.Meta != nil {
 		cache.Sight(call.Server, veil.json(call.Meta), call.Name, call.Start)
@@ -152,7 +150,6 @@ func (f *findings) Collect(server string, published []gateway.Published) {
 	if cache == nil {
 		return
 	}
-	defer cores.Spread()()
 	resources := make([]pattern.Resource, len(published))
 	for i, resource := range published {
 		resources[i] = pattern.Resource{URI: resource.URI, Label: veil.text(resource.Label), Text: veil.json(resource.Text)}
@@ -175,7 +172,6 @@ func (f *findings) List(ctx context.Context, scope gateway.Scope, cursor string)
 	if err != nil {
 		return nil, "", nil // `doctor` and `findings` report it
 	}
-	defer cores.Spread()()
 	page, err := cache.Search(ctx, f.usable(scope), pattern.Query{Cursor: cursor, Limit: findingsPerPage, Brief: true})
 	type annotations struct {
 		LastModified time.Time `json:"lastModified"`

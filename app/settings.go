@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 
 	"mcptray/app/control"
-	"mcptray/app/pool/health"
 	"mcptray/app/store"
 	"mcptray/app/system/autostart"
 	"mcptray/auth"
+	"mcptray/auth/origin"
 	"mcptray/auth/redact"
 )
 
@@ -60,7 +60,7 @@ func (s *settings) change(ctx context.Context, change control.SettingsChange) er
 	// The old key goes before the new address is saved, and the new key comes after, so neither meets the other's address.
 	var key string
 	assign(&key, change.ModelKey)
-	moved := before.ModelURL != "" && health.Origin(before.ModelURL) != health.Origin(after.ModelURL)
+	moved := before.ModelURL != "" && origin.Origin(before.ModelURL) != origin.Origin(after.ModelURL)
 	var err error
 	if before.HasModelKey && (moved || change.ModelKey != nil && key == "") {
 		after.HasModelKey, err = false, s.vault.Delete(ctx, ownID, modelKeyName)

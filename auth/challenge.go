@@ -76,7 +76,7 @@ func (s *Session) elicitChallenge(ctx context.Context) {
 
 // probe reports whether it drew a challenge.
 func (s *Session) probe(ctx context.Context, method, path, body string) bool {
-	req, err := http.NewRequestWithContext(ctx, method, origin(s.url)+path, strings.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, rootOf(s.url)+path, strings.NewReader(body))
 	if err != nil {
 		return false
 	}

@@ -99,7 +99,7 @@ func (s *Session) chooseIssuer(ctx context.Context, resource oauthex.ProtectedRe
 	if client.TokenURL != "" {
 		issuers = union(issuers, issuersAbove(client.TokenURL))
 	} else if resource.Resource == "" {
-		issuers = []string{origin(s.url)} // as in revision 2025-03-26
+		issuers = []string{rootOf(s.url)} // as in revision 2025-03-26
 	}
 	var failure error
 	for _, issuer := range issuers {
@@ -122,7 +122,7 @@ func issuersAbove(endpoint string) []string {
 	if err != nil {
 		return nil
 	}
-	issuers := []string{origin(u)}
+	issuers := []string{rootOf(u)}
 	segments := strings.Split(strings.Trim(u.EscapedPath(), "/"), "/")
 	for i := range min(len(segments)-1, maxDepth) {
 		issuers = append(issuers, issuers[i]+"/"+segments[i])
@@ -141,16 +141,16 @@ func sameEndpoint(a, b string) bool {
 // canonicalURL is the resource indicator of a server that names none itself.
 func (s *Session) canonicalURL() string {
 	if s.url.Path == "/" {
-		return strings.ToLower(origin(s.url))
+		return strings.ToLower(rootOf(s.url))
 	}
-	return strings.ToLower(origin(s.url)) + s.url.EscapedPath()
+	return strings.ToLower(rootOf(s.url)) + s.url.EscapedPath()
 }
 
 // defaultProvider has the fixed paths that revision 2025-03-26 gives a server
 // with no metadata.
 func (s *Session) defaultProvider() *provider {
 	p := &provider{resource: s.canonicalURL()}
-	p.Issuer = origin(s.url)
+	p.Issuer = rootOf(s.url)
 	p.AuthorizationEndpoint = cmp.Or(s.config.OAuth.AuthURL, p.Issuer+"/authorize")
 	p.TokenEndpoint = p.Issuer + "/token"
 	p.RegistrationEndpoint = p.Issuer + "/register"

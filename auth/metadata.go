@@ -31,7 +31,7 @@ type issuerMetadata struct {
 
 // fetchResourceMetadata returns the zero value if the server has none (RFC 9728).
 func (s *Session) fetchResourceMetadata(ctx context.Context, named string) (none oauthex.ProtectedResourceMetadata, err error) {
-	root := origin(s.url) + "/.well-known/oauth-protected-resource"
+	root := rootOf(s.url) + "/.well-known/oauth-protected-resource"
 	var addresses []string
 	if named != "" {
 		addresses = append(addresses, named)
@@ -77,7 +77,7 @@ func (s *Session) fetchIssuerMetadata(ctx context.Context, issuer string) (issue
 		return issuerMetadata{}, fmt.Errorf("the server's metadata names no usable issuer: %w", err)
 	}
 	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
-	root, path := origin(u), strings.TrimSuffix(u.EscapedPath(), "/")
+	root, path := rootOf(u), strings.TrimSuffix(u.EscapedPath(), "/")
 	metadata, err := fetchFirst(ctx, s, []string{root + oauth + path, root + openID + path, root + path + openID},
 		func(m issuerMetadata) bool { return m.TokenEndpoint != "" })
 	if err == nil && strings.TrimSuffix(metadata.Issuer, "/") != strings.TrimSuffix(issuer, "/") {

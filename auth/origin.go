@@ -1,13 +1,13 @@
 package auth
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
 	"net/netip"
 	"net/url"
-	"strings"
+
+	"mcptray/auth/origin"
 )
 
 const maxRedirects = 10
@@ -22,16 +22,7 @@ func parseWebURL(text string) (*url.URL, error) {
 	return u, nil
 }
 
-func port(u *url.URL) string {
-	if u.Scheme == "https" {
-		return cmp.Or(u.Port(), "443")
-	}
-	return cmp.Or(u.Port(), "80")
-}
-
-func sameOrigin(a, b *url.URL) bool {
-	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && port(a) == port(b)
-}
+func sameOrigin(a, b *url.URL) bool { return origin.Origin(rootOf(a)) == origin.Origin(rootOf(b)) }
 
 func sameOriginText(a, b string) bool {
 	first, firstErr := parseWebURL(a)
@@ -39,34 +30,30 @@ func sameOriginText(a, b string) bool {
 	return firstErr == nil && secondErr == nil && sameOrigin(first, second)
 }
 
-func origin(u *url.URL) string { return u.Scheme + "://" + u.Host }
+// rootOf gives the scheme and host as they are spelt, which is how an issuer is named.
+func rootOf(u *url.URL) string { return u.Scheme + "://" + u.Host }
 
 func originOfText(text string) string {
 	u, err := parseWebURL(text)
 	if err != nil {
 		return ""
 	}
-	return origin(u)
+	return rootOf(u)
 }
 
-func withoutSecrets(u *url.URL) string { return origin(u) + u.EscapedPath() }
-
-func isLoopback(u *url.URL) bool {
-	address, err := netip.ParseAddr(u.Hostname())
-	return strings.EqualFold(u.Hostname(), "localhost") || err == nil && address.IsLoopback()
-}
+func withoutSecrets(u *url.URL) string { return rootOf(u) + u.EscapedPath() }
 
 // isInternal reports whether u names this machine or a private address.
 func isInternal(u *url.URL) bool {
 	address, err := netip.ParseAddr(u.Hostname())
-	return isLoopback(u) || err == nil && (address.IsPrivate() || !address.IsGlobalUnicast())
+	return origin.IsLoopback(u.Hostname()) || err == nil && (address.IsPrivate() || !address.IsGlobalUnicast())
 }
 
 func requireEncryption(u *url.URL) error {
-	if u.Scheme == "https" || isLoopback(u) {
+	if u.Scheme == "https" || origin.IsLoopback(u.Hostname()) {
 		return nil
 	}
-	return fmt.Errorf("credentials are not sent to %s over plain HTTP; use https, or a tunnel to 127.0.0.1", origin(u))
+	return fmt.Errorf("credentials are not sent to %s over plain HTTP; use https, or a tunnel to 127.0.0.1", rootOf(u))
 }
 
 // checkEndpoint vets an address that takes part in a sign-in. A public server
@@ -79,7 +66,7 @@ func (s *Session) checkEndpoint(text string) error {
 	client := s.config.OAuth
 	stated := sameOriginText(text, client.TokenURL) || sameOriginText(text, client.AuthURL) || sameOriginText(text, client.DeviceURL)
 	if isInternal(u) && !isInternal(s.url) && !stated {
-		return fmt.Errorf("the server names the internal address %s for signing in; if that is right, state it as the descriptor's token endpoint", origin(u))
+		return fmt.Errorf("the server names the internal address %s for signing in; if that is right, state it as the descriptor's token endpoint", rootOf(u))
 	}
 	return requireEncryption(u)
 }
@@ -88,10 +75,10 @@ func (s *Session) checkEndpoint(text string) error {
 // not do: a body can hold a token or a call's arguments.
 func stayOnOrigin(next *http.Request, via []*http.Request) error {
 	if !sameOrigin(next.URL, via[0].URL) {
-		return fmt.Errorf("%s redirects to another origin, %s; if that is right, put the new address in the descriptor", origin(via[0].URL), origin(next.URL))
+		return fmt.Errorf("%s redirects to another origin, %s; if that is right, put the new address in the descriptor", rootOf(via[0].URL), rootOf(next.URL))
 	}
 	if len(via) >= maxRedirects {
-		return fmt.Errorf("%s redirects in a loop", origin(next.URL))
+		return fmt.Errorf("%s redirects in a loop", rootOf(next.URL))
 	}
 	return nil
 }

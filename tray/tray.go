@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"mcptray/app/control"
-	"mcptray/app/memory"
 	"mcptray/app/system/home"
+	"mcptray/app/system/memory"
 	"mcptray/tray/menu"
 	"mcptray/tray/notify"
 )

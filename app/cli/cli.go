@@ -27,6 +27,7 @@ const (
 // program is one run of the command line.
 type program struct {
 	identity func() control.Identity
+	tray     Tray
 	homeFlag string
 	asJSON   bool
 	yes      bool
@@ -41,10 +42,10 @@ type program struct {
 
 // Main runs the command in os.Args and returns the exit status. It must be called
 // on the main goroutine, which the tray needs.
-func Main(identity func() control.Identity) int {
+func Main(identity func() control.Identity, tray Tray) int {
 	cobra.MousetrapHelpText = "" // a double click on Windows starts the tray
 	cobra.EnableCommandSorting = false
-	p := &program{identity: identity, stdout: stickyWriter{to: os.Stdout}}
+	p := &program{identity: identity, tray: tray, stdout: stickyWriter{to: os.Stdout}}
 	cmd, err := p.root().ExecuteC()
 	if err == nil {
 		return 0

@@ -9,7 +9,6 @@ import (
 
 	"mcptray/app/control"
 	"mcptray/app/system/home"
-	"mcptray/tray"
 )
 
 // runDesktop is the gateway and its icon, or as much of that as is not running yet.
@@ -27,7 +26,7 @@ func (p *program) runDesktop([]string) error {
 	}
 	defer gateway.Close()
 
-	if err = tray.Available(); err == nil {
+	if err = p.tray.Available(); err == nil {
 		note("Watching %s. Quit from the tray menu, or with Ctrl-C.", p.home.Descriptors)
 		err = p.runTray(nil)
 	}
@@ -44,7 +43,7 @@ func (p *program) joinDesktop() error {
 	if err != nil {
 		return err
 	}
-	if err := tray.Available(); err != nil {
+	if err := p.tray.Available(); err != nil {
 		return p.done("mcptray is already running (pid %d). No icon or window can be shown from here: %s.", running.PID, err)
 	}
 	if running.Tray && p.atLogin {
@@ -57,11 +56,11 @@ func (p *program) joinDesktop() error {
 }
 
 func (p *program) runTray(revive func(context.Context) error) error {
-	if hidden := tray.Host(); hidden != nil && !p.atLogin {
+	if hidden := p.tray.Host(); hidden != nil && !p.atLogin {
 		note("No icon can be shown: %s. Running `mcptray` again opens the window.", hidden)
 		go p.standInForIcon()
 	}
-	return tray.Run(p.ctx, tray.Options{Control: p.control, Home: p.home, Identity: p.identity(), Revive: revive})
+	return p.tray.Run(p.ctx, TrayOptions{Control: p.control, Home: p.home, Identity: p.identity(), Revive: revive})
 }
 
 // standInForIcon opens the window, since this start would otherwise show nothing.
@@ -72,7 +71,7 @@ func (p *program) standInForIcon() {
 }
 
 func (p *program) openWindow(to control.Destination) error {
-	return tray.OpenWindow(p.ctx, p.control, p.home, to)
+	return p.tray.OpenWindow(p.ctx, p.control, p.home, to)
 }
 
 func (p *program) windowCommand() *cobra.Command {
@@ -93,7 +92,7 @@ func (p *program) windowCommand() *cobra.Command {
 					return err
 				}
 			}
-			if err := tray.Available(); err != nil {
+			if err := p.tray.Available(); err != nil {
 				return fmt.Errorf("cannot open the window: %w; run this on your desktop, or use the other commands", err)
 			}
 			if _, err := call(p, control.GetSettings, control.None{}); err != nil { // starts or replaces the gateway

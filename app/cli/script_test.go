@@ -29,9 +29,9 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"mcptray": func() {
 			keyring.MockInit() // lasts as long as the gateway's process
-			os.Exit(cli.Main(func() control.Identity {
-				return control.Identity{Name: "mcptray", AppID: "test.mcptray", Version: "2.0.0"}
-			}))
+			identity := control.Identity{Name: "mcptray", AppID: "test.mcptray", Version: "2.0.0"}
+			headless := cli.Tray{Available: func() error { return errors.New("there is no display") }}
+			os.Exit(cli.Main(func() control.Identity { return identity }, headless))
 		},
 		"fakeserver":   func() { os.Exit(fakeserver.Main(os.Args[1:])) },
 		"sdkserver":    peer(sdkServer),

@@ -11,9 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app"
-	"mcptray/app/cores"
 	"mcptray/app/system/home"
-	"mcptray/tray"
 )
 
 const crashLog = "crash.log"
@@ -49,7 +47,7 @@ func (p *program) serveUntilQuit(gateway *app.App) {
 func (p *program) openGateway() (gateway *app.App, err error) {
 	// Whoever reads our stderr may leave first. Ignoring the signal would pass that on to servers.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	options := app.Options{Home: p.home, Identity: p.identity(), TrayHost: trayHost}
+	options := app.Options{Home: p.home, Identity: p.identity(), TrayHost: p.trayHost}
 	err = p.await(p.ctx, func() (bool, error) {
 		if gateway, err = app.Start(options); !errors.Is(err, home.ErrLocked) {
 			return true, err
@@ -61,16 +59,15 @@ func (p *program) openGateway() (gateway *app.App, err error) {
 	})
 	if err == nil {
 		p.keepCrashes()
-		cores.Manage()
 	}
 	return gateway, err
 }
 
-func trayHost() error {
-	if err := tray.Available(); err != nil {
+func (p *program) trayHost() error {
+	if err := p.tray.Available(); err != nil {
 		return err
 	}
-	return tray.Host()
+	return p.tray.Host()
 }
 
 // keepCrashes saves the trace of a gateway whose stderr nobody reads. It can serve without.

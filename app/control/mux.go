@@ -10,8 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"mcptray/app/cores"
-	"mcptray/app/memory"
+	"mcptray/app/system/memory"
 )
 
 const (
@@ -102,7 +101,6 @@ func (m *Mux) answer(ctx context.Context, conn net.Conn) {
 	}
 	if req.Method != string(Events) {
 		defer memory.ReleaseAfter(settledAfter)
-		defer cores.Spread()()
 	}
 	handler(ctx, req, attachment, s)
 }

@@ -14,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"mcptray/app/handoff"
 	"mcptray/app/system/ipc"
 	"mcptray/app/system/proc"
 	"mcptray/app/transport/bridge"
@@ -57,15 +56,12 @@ func (m *mortal) kill() {
 	}
 }
 
-// join runs a bridge. Its stdio is lent to the gateway where that can be done, unless copying is asked for.
-func (m *mortal) join(copying bool) *client {
+// join runs a bridge.
+func (m *mortal) join() *client {
 	in, toBridge, err := os.Pipe()
 	check(m.t, err)
 	fromBridge, out, err := os.Pipe()
 	check(m.t, err)
-	if copying {
-		preventLending(m.t, out)
-	}
 	ctx, cancel := context.WithCancel(context.Background())
 	ended := make(chan error, 1)
 	go func() {
@@ -80,85 +76,76 @@ func (m *mortal) join(copying bool) *client {
 	return c.initialize()
 }
 
-func bothWays(t *testing.T, test func(*testing.T, *mortal, *client)) {
-	for name, copying := range map[string]bool{"lending": false, "copying": true} {
-		t.Run(name, func(t *testing.T) {
-			m := newMortal(t)
-			test(t, m, m.join(copying))
-		})
-	}
-}
-
 func TestAClientKeepsItsSessionWhenTheGatewayIsKilled(t *testing.T) {
-	bothWays(t, func(t *testing.T, m *mortal, c *client) {
-		journal := journal(filepath.Join(m.folder, "journal"))
-		c.request("logging/setLevel", `{"level":"error"}`)
-		c.request("resources/subscribe", `{"uri":"fake://shared"}`)
-		c.send("subscriptions/listen", modern(`{"notifications":{"promptsListChanged":true}}`, ""))
-		c.next("notifications/subscriptions/acknowledged")
-		inFlight := c.send("tools/call", toolCall("a__hang", ""))
-		journal.await(t, "call hang", 1)
+	m := newMortal(t)
+	c := m.join()
+	journal := journal(filepath.Join(m.folder, "journal"))
+	c.request("logging/setLevel", `{"level":"error"}`)
+	c.request("resources/subscribe", `{"uri":"fake://shared"}`)
+	c.send("subscriptions/listen", modern(`{"notifications":{"promptsListChanged":true}}`, ""))
+	c.next("notifications/subscriptions/acknowledged")
+	inFlight := c.send("tools/call", toolCall("a__hang", ""))
+	journal.await(t, "call hang", 1)
 
-		m.kill()
-		contains(t, c.reply(inFlight), "may or may not have run")
-		equal(t, c.unasked(), "")
-		equal(t, m.starts.Load(), 1) // neither its death nor a ping starts another
+	m.kill()
+	contains(t, c.reply(inFlight), "may or may not have run")
+	equal(t, c.unasked(), "")
+	equal(t, m.starts.Load(), 1) // neither its death nor a ping starts another
 
-		c.call("a__log", "")
-		c.next("notifications/subscriptions/acknowledged")
-		restored := c.unasked()
-		contains(t, restored, "tools/list_changed", `"level":"error"`)
-		lacks(t, restored, "debug", `"id"`)
-		eventually(t, "the subscription", func() bool { return c.text("a__touch", `"text":"fake://shared"`) == "true" })
-		c.next("notifications/resources/updated")
-		equal(t, journal.count("call hang"), 1)
+	c.call("a__log", "")
+	c.next("notifications/subscriptions/acknowledged")
+	restored := c.unasked()
+	contains(t, restored, "tools/list_changed", `"level":"error"`)
+	lacks(t, restored, "debug", `"id"`)
+	eventually(t, "the subscription", func() bool { return c.text("a__touch", `"text":"fake://shared"`) == "true" })
+	c.next("notifications/resources/updated")
+	equal(t, journal.count("call hang"), 1)
 
-		m.kill()
-		check(t, m.start(t.Context()))
-		c.next("notifications/tools/list_changed") // it finds a gateway that something else has started
-	})
+	m.kill()
+	check(t, m.start(t.Context()))
+	c.next("notifications/tools/list_changed") // it finds a gateway that something else has started
 }
 
 func TestEveryRequestGetsOneWholeReplyWheneverTheGatewayDies(t *testing.T) {
-	bothWays(t, func(t *testing.T, m *mortal, c *client) {
-		random := rand.New(rand.NewPCG(1, 2))
-		for round := range 8 {
-			c.text("a__pid", "")
-			var burst strings.Builder
-			open := map[string]bool{}
-			for n := range 40 {
-				id, size := fmt.Sprintf(`"%d-%d"`, round, n), 1<<random.IntN(19)
-				params := toolCall("a__blob", fmt.Sprintf(`"count":%d,"text":"%s"`, size, strings.Repeat("y", 1<<random.IntN(17))))
-				fmt.Fprintf(&burst, `{"method":"tools/call","params":%s,"jsonrpc":"2.0","id":%s}`+"\n", params, id)
-				open[id] = true
-			}
-			written := make(chan error, 1)
-			go func() { _, err := c.in.Write([]byte(burst.String())); written <- err }()
-			for killAt := 40 - random.IntN(30); len(open) > 0; {
-				if len(open) == killAt {
-					time.Sleep(time.Duration(random.IntN(2000)) * time.Microsecond)
-					m.kill()
-				}
-				id := string(parse(c.await("a reply", func(line string) bool { return parse(line).ID != nil })).ID)
-				if !open[id] {
-					t.Fatalf("a second reply to %s", id)
-				}
-				delete(open, id)
-			}
-			check(t, <-written)
-			lacks(t, c.unasked(), `"id"`)
+	m := newMortal(t)
+	c := m.join()
+	random := rand.New(rand.NewPCG(1, 2))
+	for round := range 8 {
+		c.text("a__pid", "")
+		var burst strings.Builder
+		open := map[string]bool{}
+		for n := range 40 {
+			id, size := fmt.Sprintf(`"%d-%d"`, round, n), 1<<random.IntN(19)
+			params := toolCall("a__blob", fmt.Sprintf(`"count":%d,"text":"%s"`, size, strings.Repeat("y", 1<<random.IntN(17))))
+			fmt.Fprintf(&burst, `{"method":"tools/call","params":%s,"jsonrpc":"2.0","id":%s}`+"\n", params, id)
+			open[id] = true
 		}
-	})
+		written := make(chan error, 1)
+		go func() { _, err := c.in.Write([]byte(burst.String())); written <- err }()
+		for killAt := 40 - random.IntN(30); len(open) > 0; {
+			if len(open) == killAt {
+				time.Sleep(time.Duration(random.IntN(2000)) * time.Microsecond)
+				m.kill()
+			}
+			id := string(parse(c.await("a reply", func(line string) bool { return parse(line).ID != nil })).ID)
+			if !open[id] {
+				t.Fatalf("a second reply to %s", id)
+			}
+			delete(open, id)
+		}
+		check(t, <-written)
+		lacks(t, c.unasked(), `"id"`)
+	}
 }
 
 func TestRepliesStillComeAfterTheInputEnds(t *testing.T) {
-	bothWays(t, func(t *testing.T, _ *mortal, c *client) {
-		id := c.send("tools/call", toolCall("a__sleep", `"count":100`))
-		check(t, c.in.Close())
-		contains(t, c.reply(id), `"result"`)
-		_, open := <-c.lines
-		equal(t, open, false)
-	})
+	m := newMortal(t)
+	c := m.join()
+	id := c.send("tools/call", toolCall("a__sleep", `"count":100`))
+	check(t, c.in.Close())
+	contains(t, c.reply(id), `"result"`)
+	_, open := <-c.lines
+	equal(t, open, false)
 }
 
 func TestAGatewayThatClosesAnswersFirst(t *testing.T) {
@@ -178,10 +165,10 @@ func TestAGatewayThatClosesAnswersFirst(t *testing.T) {
 	clients[1].text("a__pid", "")
 }
 
-func TestAnOfferWithoutDescriptorsIsDeclined(t *testing.T) {
+func TestAnOlderBridgesOfferOfItsStdioIsDeclined(t *testing.T) {
 	conn, err := ipc.Dial(t.Context(), start(t).socket)
 	check(t, err)
 	c := newClient(t, conn, conn)
-	c.write(string(handoff.Hello{Lends: true}.Line()))
-	c.next(handoff.Declined)
+	c.write(`{"jsonrpc":"2.0","method":"mcptray/bridge","params":{"lends":true}}` + "\n")
+	c.next("mcptray/declined")
 }

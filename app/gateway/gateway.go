@@ -13,7 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"mcptray/app/memory"
+	"mcptray/app/system/memory"
 	"mcptray/app/system/proc"
 	"mcptray/app/transport/wire"
 )

@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"context"
 	"errors"
 	"mime"
 	"net"
@@ -17,10 +16,14 @@ import (
 func (g *Gateway) ServeLoopback(l net.Listener, token string) error {
 	e := newEndpoint(g, token)
 	defer e.close()
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
 	server := &loopback.Server{Token: token, Handle: e.handle}
-	return g.accept(l, func(conn net.Conn) { server.ServeConn(ctx, conn) })
+	defer server.Close()
+	untrack, ok := g.track(l)
+	if !ok {
+		return l.Close()
+	}
+	defer untrack()
+	return server.Serve(l)
 }
 
 func (e *endpoint) handle(x *loopback.Exchange) {

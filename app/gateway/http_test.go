@@ -75,7 +75,7 @@ func TestHTTPRefusesStrangersAndBadRequests(t *testing.T) {
 		{"Content-Type", "text/plain", 415},
 		{"Mcp-Session-Id", "0made.up", 404},
 		{"Mcp-Protocol-Version", "1999-01-01", 400},
-		{"Cookie", strings.Repeat("x", 70<<10), 400},
+		{"Cookie", strings.Repeat("x", 70<<10), 431},
 	} {
 		if a, body := h.do(http.MethodPost, "", request("ping", "{}"), c.header, c.value); a.status != c.status {
 			t.Errorf("%s: %.40s gave %d %s, want %d", c.header, c.value, a.status, body, c.status)

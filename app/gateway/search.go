@@ -10,7 +10,6 @@ import (
 
 	"mcptray/app/catalog/toolsearch"
 	"mcptray/app/control/plain"
-	"mcptray/app/cores"
 	"mcptray/app/transport/wire"
 )
 
@@ -69,7 +68,6 @@ func (c *call) callOwnTool(m *wire.Message, v *view) {
 		arguments = slices.Clone(given)
 	}
 	c.work(func(ctx context.Context) {
-		defer cores.Spread()()
 		c.succeed(toolResult(own[i].Call(ctx, v.scope, arguments)))
 	})
 }

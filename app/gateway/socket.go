@@ -3,12 +3,11 @@ package gateway
 import (
 	"context"
 	"errors"
-	"io"
 	"net"
 	"sync/atomic"
 	"time"
 
-	"mcptray/app/handoff"
+	"mcptray/app/transport/hello"
 	"mcptray/app/transport/wire"
 )
 
@@ -92,27 +91,25 @@ func (g *Gateway) serveConn(conn net.Conn) {
 	c.socket.Flush(ctx)
 }
 
-// readSocket serves the messages on the socket. Borrow gets a bridge's offer of its stdio.
-func (c *connection) readSocket(input io.Reader, borrow func(handoff.Hello) error) {
-	lent := false
-	err := wire.NewReader(input).Messages(func(m *wire.Message) {
+func (c *connection) serve() {
+	refused := false
+	err := wire.NewReader(c.conn).Messages(func(m *wire.Message) {
 		switch {
-		case lent:
+		case refused:
 		case c.session != nil:
 			c.receive(m)
+		case hello.Refusal(m) != nil:
+			refused = true
+			_, _ = c.conn.Write(hello.Refusal(m)) // the connection ends either way
+			c.cancel()
 		default:
-			hello, bridged := handoff.ParseHello(m)
-			if lent = hello.Lends; lent {
-				if borrow(hello) != nil {
-					c.tellBridge(wire.NewNotification(handoff.Declined, nil))
-					c.cancel()
-				}
-			} else if c.begin(hello, bridged, c.socket); !bridged {
+			greeting, bridged := hello.Parse(m)
+			if c.begin(greeting, bridged, c.socket); !bridged {
 				c.receive(m)
 			}
 		}
 	})
-	if !lent && c.session != nil {
+	if c.session != nil {
 		if err == nil {
 			c.linger(func() bool { return wire.HungUp(c.conn) })
 		}
@@ -120,20 +117,16 @@ func (c *connection) readSocket(input io.Reader, borrow func(handoff.Hello) erro
 	}
 }
 
-func (c *connection) tellBridge(m *wire.Message) {
-	send(&stream{sink: c.socket, hangUp: c.cancel}, m)
-}
-
-func (c *connection) begin(hello handoff.Hello, bridged bool, out sink) {
+func (c *connection) begin(greeting hello.Hello, bridged bool, out sink) {
 	c.stream = &stream{sink: out, hangUp: c.cancel}
-	s := &session{audience: audience{hello.Client, hello.Server}, transport: "socket", workspace: hello.Workspace, out: c.stream}
+	s := &session{audience: audience{greeting.Client, greeting.Server}, transport: "socket", workspace: greeting.Folder, out: c.stream}
 	if bridged {
 		s.transport = "bridge"
 	}
 	c.session = c.g.open(s)
-	for _, text := range hello.State {
+	for _, text := range greeting.State {
 		m := wire.Parse(text)
-		if !handoff.Lasting(m) {
+		if !hello.Lasting(m) {
 			continue
 		}
 		restored := s.newCall(m, silence{})
@@ -147,7 +140,7 @@ func (c *connection) begin(hello handoff.Hello, bridged bool, out sink) {
 	c.g.mu.Lock()
 	defer c.g.mu.Unlock()
 	for k := range templates {
-		if hello.Resumes && s.initialized { // any list may have changed meanwhile
+		if greeting.Resumes && s.initialized { // any list may have changed meanwhile
 			send(s.out, wire.NewNotification(k.notice(), nil))
 		}
 	}

@@ -14,8 +14,8 @@ import (
 	"mcptray/app/approval/pins"
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
-	"mcptray/app/pool/health"
 	"mcptray/app/store"
+	"mcptray/auth/origin"
 	"mcptray/discovery"
 )
 
@@ -105,9 +105,9 @@ func Values(launch discovery.Launch, source func(discovery.Input) control.ValueS
 func recipient(launch discovery.Launch, where string) string {
 	switch {
 	case strings.HasPrefix(where, "OAuth"):
-		return "sent to " + cmp.Or(launch.OAuth.TokenURL, "the sign-in service of "+health.Origin(launch.URL)) + " as the " + where
+		return "sent to " + cmp.Or(launch.OAuth.TokenURL, "the sign-in service of "+origin.Origin(launch.URL)) + " as the " + where
 	case where == "URL" || where == "health check" || strings.HasPrefix(where, "header"):
-		return "sent to " + health.Origin(launch.URL) + " in the " + where
+		return "sent to " + origin.Origin(launch.URL) + " in the " + where
 	default:
 		return "given to " + launch.Command + " as " + where
 	}

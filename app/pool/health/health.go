@@ -9,8 +9,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
+
+	"mcptray/auth/origin"
 )
 
 const (
@@ -32,20 +33,10 @@ func Address(serverURL, endpoint string) (string, error) {
 		return "", errors.New("the server has no URL")
 	}
 	target, err := (&url.URL{Scheme: base.Scheme, Host: base.Host, Path: "/"}).Parse(endpoint)
-	if err != nil || Origin(target.String()) != Origin(serverURL) {
+	if err != nil || origin.Origin(target.String()) != origin.Origin(serverURL) {
 		return "", errors.New("its endpoint is not on the server's own origin")
 	}
 	return target.String(), nil
-}
-
-// Origin gives the scheme, host and port of a URL in one spelling, or the text itself if it is no URL.
-func Origin(address string) string {
-	u, err := url.Parse(address)
-	if err != nil || u.Host == "" {
-		return address
-	}
-	usual := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
-	return u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), usual)
 }
 
 // Verdict is the settled outcome of the latest probes.

@@ -12,8 +12,8 @@ import (
 	"github.com/zalando/go-keyring"
 
 	"mcptray/app/gateway"
-	"mcptray/app/handoff"
 	"mcptray/app/system/ipc"
+	"mcptray/app/transport/hello"
 	"mcptray/app/transport/upstream"
 	"mcptray/auth"
 	"mcptray/auth/authtest"
@@ -99,7 +99,7 @@ func (u *user) startClient(ctx context.Context, revision string) (*mcp.ClientSes
 	if err != nil {
 		return nil, err
 	}
-	if _, err := conn.Write(handoff.Hello{Server: serverID}.Line()); err != nil {
+	if _, err := conn.Write(hello.Hello{Server: serverID}.Line()); err != nil {
 		return nil, err
 	}
 	client := mcp.NewClient(&mcp.Implementation{Name: "conformance", Version: "1"}, &mcp.ClientOptions{ElicitationHandler: accept})

@@ -148,7 +148,7 @@ func TestBadInputOverHTTP(t *testing.T) {
 		post(endpoint.Token, strings.NewReader(body), -1, http.StatusBadRequest, "depth")
 	}
 	// None of these is read.
-	post(strings.Repeat("A", 8<<20), strings.NewReader("{}"), -1, http.StatusBadRequest, "header")
+	post(strings.Repeat("A", 8<<20), strings.NewReader("{}"), -1, http.StatusRequestHeaderFieldsTooLarge, "Header")
 	post("wrong", newFlood(callStart, callEnd), -1, http.StatusUnauthorized, "token")
 	post(endpoint.Token, newFlood(callStart, callEnd), floodSize, http.StatusRequestEntityTooLarge, "larger than")
 	w.wantPeakUnder(nestingMemoryCap, gateway)

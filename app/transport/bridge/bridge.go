@@ -1,27 +1,24 @@
-// Package bridge joins a client's stdio to the gateway, and keeps the client
-// connected while the gateway goes away and comes back.
+// Package bridge copies messages between a client's stdio and the gateway, and keeps the client
+// connected while the gateway goes away and comes back. [Run] is all of `mcptray connect`.
+//
+// One goroutine reads the client, and one the gateway. The locks are taken in this order:
+// gatewayMu, clientMu, the ledger's.
 package bridge
 
 import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"net"
 	"os"
 	"sync"
-	"time"
+	"sync/atomic"
 
-	"mcptray/app/handoff"
-	"mcptray/app/system/ipc"
 	"mcptray/app/transport/wire"
 )
 
-// While there is no gateway, the bridge looks for one at growing intervals.
-const firstLook, lastLook = 100 * time.Millisecond, 5 * time.Second
-
-var errRestarted = errors.New("the mcptray gateway stopped before it answered; the call may or may not have run")
+// errFinished ends a bridge in which nothing went wrong.
+var errFinished = errors.New("finished")
 
 // Options says what to join.
 type Options struct {
@@ -35,84 +32,106 @@ type Options struct {
 
 type bridge struct {
 	Options
-	workspace string
-	ledger    ledger
+	ctx        context.Context
+	end        context.CancelCauseFunc
+	ledger     ledger
+	inputEnded atomic.Bool
+
+	// gatewayMu is held from noting a request until it is written, so that it is failed only with its own gateway.
+	gatewayMu sync.Mutex
+	gateway   *bufio.Writer // nil while there is none
 	greeted   bool
 
-	outMu sync.Mutex
-	out   *bufio.Writer
+	// clientMu is held from noting a reply until it is written, so that the bridge does not end between the two.
+	clientMu sync.Mutex
+	client   *bufio.Writer
 }
 
 // Run serves the client until it closes its input and has all its replies, or ctx ends.
 func Run(ctx context.Context, opts Options) error {
-	b := &bridge{Options: opts}
-	b.workspace, _ = os.Getwd() // without one, the client shares the servers of no project
-	conn, err := b.connect(ctx)
-	if err == nil {
-		err = b.serve(ctx, conn)
-	}
-	if ctx.Err() != nil {
-		err = nil
-	}
-	return err
-}
-
-func (b *bridge) writeTo(out io.Writer) { b.out = bufio.NewWriter(out) }
-
-func (b *bridge) connect(ctx context.Context) (net.Conn, error) {
-	conn, err := ipc.Dial(ctx, b.Socket)
-	if err != nil && b.Start != nil {
-		if err = b.Start(ctx); err == nil {
-			conn, err = ipc.Dial(ctx, b.Socket)
-		}
-	}
+	b := &bridge{Options: opts, client: bufio.NewWriter(opts.Out)}
+	b.ctx, b.end = context.WithCancelCause(ctx)
+	b.gatewayMu.Lock()
+	err := b.connectLocked()
+	b.gatewayMu.Unlock()
 	if err != nil {
-		return nil, fmt.Errorf("the mcptray gateway cannot be reached (try `mcptray doctor`): %w", err)
+		b.end(err)
+	} else {
+		go b.readClient(opts.In)
 	}
-	return conn, nil
+	<-b.ctx.Done()
+	if err := context.Cause(b.ctx); ctx.Err() == nil && !errors.Is(err, errFinished) {
+		return err
+	}
+	return nil
 }
 
-func (b *bridge) hello() handoff.Hello {
-	hello := handoff.Hello{Client: b.Client, Server: b.Server, Workspace: b.workspace, Resumes: b.greeted, State: b.ledger.state()}
-	b.greeted = true
-	return hello
+func (b *bridge) readClient(in io.Reader) {
+	if err := wire.NewReader(in).Messages(b.fromClient); err != nil {
+		b.end(err)
+	}
+	b.inputEnded.Store(true)
+	b.endIfFinished()
 }
 
-// offline takes a message while there is no gateway. Only a real request starts one, so
-// that quitting the gateway lasts. It returns a connection if the message is to be sent after all.
-func (b *bridge) offline(ctx context.Context, m *wire.Message) (net.Conn, error) {
+func (b *bridge) endIfFinished() {
+	if !b.inputEnded.Load() {
+		return
+	}
+	b.clientMu.Lock()
+	defer b.clientMu.Unlock()
+	if !b.ledger.owed() {
+		b.end(errFinished)
+	}
+}
+
+func (b *bridge) fromClient(m *wire.Message) {
+	if errors.Is(m.Fault, wire.ErrTooLarge) {
+		b.answer(wire.NewFailure(m.ID, wire.Errorf(wire.CodeInvalidRequest, "%v", m.Fault)))
+		return
+	}
+	b.gatewayMu.Lock()
+	defer b.gatewayMu.Unlock()
+	if b.gateway == nil && !b.reconnectForLocked(m) {
+		return
+	}
+	b.ledger.sent(m)
+	_ = writeLine(b.gateway, m.Raw) // readGateway sees a broken connection
+}
+
+// reconnectForLocked takes a message while there is no gateway, and reports whether it is to be sent after all.
+// Only a real request starts a gateway, so that quitting it lasts.
+func (b *bridge) reconnectForLocked(m *wire.Message) bool {
 	if m.Kind == wire.Request && m.Method == "ping" && m.Fault == nil {
-		return nil, b.writeLine(wire.NewResult(m.ID, nil).JSON())
+		b.answer(wire.NewResult(m.ID, nil))
+		return false
 	}
 	if m.Kind != wire.Request && m.Kind != wire.Batch {
 		b.ledger.sent(m)
-		return nil, nil
+		return false
 	}
-	conn, cause := b.connect(ctx)
-	if cause == nil {
-		return conn, nil
+	err := b.connectLocked()
+	if err != nil {
+		m.Each(func(m *wire.Message) {
+			if m.Kind == wire.Request {
+				b.answer(wire.NewFailure(m.ID, err))
+			}
+		})
 	}
-	var err error
-	m.Each(func(m *wire.Message) {
-		if m.Kind == wire.Request {
-			err = b.writeLine(wire.NewFailure(m.ID, cause).JSON())
-		}
-	})
-	return nil, err
+	return err == nil
 }
 
-// failUnanswered answers the requests that a gateway took with it.
-func (b *bridge) failUnanswered() (err error) {
-	for _, id := range b.ledger.takeUnanswered() {
-		err = b.writeLine(wire.NewFailure(id, errRestarted).JSON())
-	}
-	return err
+// answer sends the client a reply of the bridge's own.
+func (b *bridge) answer(m *wire.Message) {
+	b.clientMu.Lock()
+	defer b.clientMu.Unlock()
+	b.toClientLocked(m.JSON())
 }
 
-func (b *bridge) writeLine(line []byte) error {
-	b.outMu.Lock()
-	defer b.outMu.Unlock()
-	return writeLine(b.out, line)
+func (b *bridge) toClientLocked(line []byte) {
+	if err := writeLine(b.client, line); err != nil {
+		b.end(err)
+	}
 }
 
 func writeLine(w *bufio.Writer, line []byte) error {

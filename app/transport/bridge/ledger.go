@@ -7,7 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"mcptray/app/handoff"
+	"mcptray/app/transport/hello"
 	"mcptray/app/transport/wire"
 )
 
@@ -60,7 +60,7 @@ func (l *ledger) settle(id []byte) {
 }
 
 func (l *ledger) remember(m *wire.Message) {
-	if !handoff.Lasting(m) {
+	if !hello.Lasting(m) {
 		return
 	}
 	l.mu.Lock()

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"sync/atomic"
 
 	"mcptray/app/transport/wire"
 )
@@ -19,8 +18,6 @@ type stdio struct {
 	link    *link
 	process *process
 	input   *wire.Writer
-	// answered is the serial of the latest reply.
-	answered atomic.Uint64
 }
 
 func (c *Conn) startStdio(ctx context.Context) error {
@@ -36,8 +33,8 @@ func (c *Conn) startStdio(ctx context.Context) error {
 	read := make(chan struct{})
 	go func() {
 		defer close(read)
-		receive := s.receive
-		_ = wire.NewReader(wire.Quick(p.Stdout)).Messages(func(m *wire.Message) { m.Each(receive) }) // ending says why
+		receive := l.receiveLine
+		_ = wire.NewReader(p.Stdout).Messages(func(m *wire.Message) { m.Each(receive) }) // ending says why
 	}()
 	go func() {
 		select {
@@ -50,13 +47,6 @@ func (c *Conn) startStdio(ctx context.Context) error {
 		}
 	}()
 	return nil
-}
-
-func (s *stdio) receive(m *wire.Message) {
-	if m.IsReply() {
-		s.answered.Store(wire.Serial(m.ID))
-	}
-	s.link.receiveLine(m)
 }
 
 // receiveLine takes a line of a stream that all requests share, where anything may be printed.
@@ -83,15 +73,11 @@ func (l *link) receiveLine(m *wire.Message) {
 	l.conn.log("stdout: ", noise)
 }
 
-func (s *stdio) send(m *wire.Message, serial uint64, _ http.Header) error {
+func (s *stdio) send(m *wire.Message, _ uint64, _ http.Header) error {
 	f := m.Frame()
 	defer f.Free()
 	f.AddString("\n")
-	write := s.input.Write
-	if serial > s.answered.Load()+1 { // others are in flight
-		write = s.input.WriteAmongOthers
-	}
-	err := write(f)
+	err := s.input.Write(f)
 	if errors.Is(err, wire.ErrBacklog) {
 		return err
 	}

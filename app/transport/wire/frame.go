@@ -1,17 +1,12 @@
 package wire
 
-import (
-	"bytes"
-	"slices"
-	"sync"
-)
+import "sync"
 
 // largePiece is the size from which a piece of a frame is pointed to instead of copied.
-// It is the size of a reader's own buffer, so such a piece never lies in one.
 const largePiece = 32 << 10
 
 // Frame is a message on its way out: small pieces joined, large ones left where they are.
-// A large piece of a message that was read must lie in that message, or never change.
+// So the frame of a message that was read is valid only as long as that message.
 type Frame struct {
 	// Answers holds the ids of the requests that the frame answers.
 	Answers [][]byte
@@ -21,12 +16,7 @@ type Frame struct {
 	parts [][]byte
 	text  []byte // the small pieces
 	cut   int    // how much of text is in parts already
-	// source is where large pieces lie. Without one, a writer that cannot send them at once copies them.
-	source *source
 }
-
-// unchanging is the source of pieces that nothing will overwrite.
-var unchanging source
 
 var frames = sync.Pool{New: func() any { return &Frame{text: make([]byte, 0, 1024)} }}
 
@@ -49,24 +39,12 @@ func (f *Frame) Add(piece []byte) {
 	if len(piece) < largePiece {
 		f.text = append(f.text, piece...)
 	} else {
-		f.parts = append(f.Parts(), piece)
+		f.parts, f.cut = append(f.parts, f.text[f.cut:], piece), len(f.text)
 	}
 }
 
 // AddString appends a short text.
 func (f *Frame) AddString(piece string) { f.text = append(f.text, piece...) }
-
-// Prepend puts a short piece, which must outlast the write, before all the rest.
-func (f *Frame) Prepend(piece []byte) { f.parts = slices.Insert(f.Parts(), 0, piece) }
-
-// Parts returns the frame's bytes in order.
-func (f *Frame) Parts() [][]byte {
-	for f.cut < len(f.text) {
-		end := min(len(f.text), f.cut+largePiece-1) // so that a large part is never the frame's own
-		f.parts, f.cut = append(f.parts, f.text[f.cut:end]), end
-	}
-	return f.parts
-}
 
 // Len returns the number of bytes.
 func (f *Frame) Len() int {
@@ -78,7 +56,14 @@ func (f *Frame) Len() int {
 }
 
 // Bytes returns a copy of the frame in one piece.
-func (f *Frame) Bytes() []byte { return bytes.Join(f.Parts(), nil) }
+func (f *Frame) Bytes() []byte { return f.appendTo(make([]byte, 0, f.Len())) }
+
+func (f *Frame) appendTo(dst []byte) []byte {
+	for _, part := range f.parts {
+		dst = append(dst, part...)
+	}
+	return append(dst, f.text[f.cut:]...)
+}
 
 // Frame writes the message out, with no line end.
 func (m *Message) Frame() *Frame {
@@ -98,10 +83,9 @@ func (m *Message) Frame() *Frame {
 	return f
 }
 
-// ListFrame writes out a result that also holds an array, given as runs of elements that never change.
+// ListFrame writes out a result that also holds an array, given as runs of elements.
 func (m *Message) ListFrame(name string, runs [][]byte) *Frame {
 	f := m.begin()
-	f.source = &unchanging
 	f.AddString(`,"result":{"`)
 	f.AddString(name)
 	f.AddString(`":[`)
@@ -128,7 +112,7 @@ func (m *Message) JSON() []byte {
 
 func (m *Message) begin() *Frame {
 	f := NewFrame()
-	f.source, f.Code = m.source, m.Code()
+	f.Code = m.Code()
 	f.AddString(`{"jsonrpc":"2.0"`)
 	if m.ID != nil {
 		f.AddString(`,"id":`)

@@ -1,5 +1,8 @@
 // Package wire reads and writes JSON-RPC messages at the level of their envelope.
 // Payloads are checked for syntax once, and otherwise stay the bytes that they came as.
+//
+// A [Reader] splits a stream into messages, each valid until its handler returns. A [Message] is edited through its
+// [Object] and turned into a [Frame], of which a [Writer] sends a copy without blocking. Only a Writer has a lock.
 package wire
 
 import (
@@ -51,7 +54,6 @@ type Message struct {
 	opaque   []byte // a body that is no object
 	extra    Object
 	elements [][]byte
-	source   *source
 }
 
 // Parse reads one message or batch. It turns the line breaks in text into spaces.
@@ -225,7 +227,7 @@ func (m *Message) Each(handle func(*Message)) {
 	}
 	for _, text := range m.elements {
 		element := Parse(text)
-		if element.source = m.source; element.Kind == Batch {
+		if element.Kind == Batch {
 			element.Fault = errors.New("a batch cannot hold a batch")
 		}
 		handle(element)

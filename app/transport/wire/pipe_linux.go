@@ -15,38 +15,34 @@ const (
 
 var widePipes atomic.Int32
 
-// Pipe enlarges the kernel's buffer of a stream, once it has carried a large message.
-type Pipe struct {
+// A pipe enlarges the kernel's buffer of a stream, once it has carried a large message.
+type pipe struct {
 	tried, counted bool
 }
 
-// Widen enlarges the buffer of a pipe or Unix socket. A refusal costs only speed.
-func (p *Pipe) Widen(stream any) {
+// widen enlarges the buffer of a pipe or Unix socket. A refusal costs only speed.
+func (p *pipe) widen(stream any) {
 	if p.tried {
 		return
 	}
 	p.tried = true
-	conn := rawConn(stream)
-	if conn == nil {
-		return
-	}
-	_ = conn.Control(func(fd uintptr) {
-		if domain, err := unix.GetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_DOMAIN); err == nil {
+	withDescriptor(stream, func(fd int) {
+		if domain, err := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_DOMAIN); err == nil {
 			if domain == unix.AF_UNIX {
-				_ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_SNDBUF, widePipe)
+				_ = unix.SetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_SNDBUF, widePipe)
 			}
 			return
 		}
 		if p.counted = true; widePipes.Add(1) > maxWidePipes {
-			p.Forget()
+			p.forget()
 			return
 		}
-		_, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe)
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETPIPE_SZ, widePipe)
 	})
 }
 
-// Forget says that the stream is no longer in use.
-func (p *Pipe) Forget() {
+// forget says that the stream is no longer in use.
+func (p *pipe) forget() {
 	if p.counted {
 		p.counted = false
 		widePipes.Add(-1)

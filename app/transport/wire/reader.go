@@ -7,24 +7,15 @@ import (
 	"slices"
 )
 
-// A source is the read that a message came from.
-type source struct {
-	buffer *buffer // nil while the reader's own buffer is enough
-	// more is set while further messages of this read wait. Writers then join their writes.
-	more   bool
-	corked []*Writer
-}
+// usualRead is the size of the buffer that a reader waits with.
+const usualRead = 8 << 10
 
-// Reader splits a stream into messages, in a small buffer of its own or a large borrowed one.
+// Reader splits a stream into messages. It keeps a small buffer, and takes a larger one for a message that needs it.
 type Reader struct {
 	src     io.Reader
-	own     []byte
-	data    []byte // own or the source's buffer, as far as it is filled
-	source  source
+	buffer  *buffer // nil while nothing is being read
 	message Message
-	pipe    Pipe
-	// consumed counts the bytes up to the end of the current line.
-	consumed int64
+	pipe    pipe
 }
 
 // NewReader returns a reader of src.
@@ -39,74 +30,67 @@ func (r *Reader) Messages(handle func(*Message)) error {
 	})
 }
 
-// Deliver hands over text as a message. The text is the current line or a part of it, or never changes.
+// Deliver hands over text as a message. If it is not whole, it is the two ends of one that is too large.
 func (r *Reader) Deliver(text []byte, whole bool, handle func(*Message)) {
+	defer r.message.reset()
 	r.message.Parse(text)
-	if r.message.source = &r.source; !whole {
+	if !whole {
 		r.message.refuse()
 	}
 	handle(&r.message)
-	r.message.reset()
 }
 
 // Lines calls handle with each line, without its end, and returns nil when the stream ends.
 // Of a line past MaxMessage it passes only the two ends.
 func (r *Reader) Lines(handle func(line []byte, whole bool)) error {
+	r.buffer = newBuffer(usualRead)
 	defer r.finish()
 	var skipped skippedLine
 	for {
-		known := len(r.data)
+		searched := len(r.buffer.bytes)
 		err := r.fill()
-		if errors.Is(err, io.EOF) && len(r.data) > 0 {
-			r.data = append(r.data, '\n')
+		rest := r.buffer.bytes
+		if errors.Is(err, io.EOF) && len(rest) > 0 {
+			rest = append(rest, '\n')
 		}
-		rest := r.data
-		for end := indexLineEnd(rest, known); end >= 0; {
-			line := rest[:end]
-			rest = rest[end+1:]
-			r.consumed += int64(end + 1)
-			end = indexLineEnd(rest, 0)
-			r.source.more = end >= 0
-			if skipped.active || len(line) > MaxMessage {
+		for end := indexLineEnd(rest, searched); end >= 0; end = indexLineEnd(rest, 0) {
+			if line := rest[:end]; skipped.active || len(line) > MaxMessage {
 				skipped.take(line, true, handle)
 			} else {
 				handle(line, true)
 			}
+			rest = rest[end+1:]
 		}
-		r.source.uncork()
 		if skipped.active || len(rest) > MaxMessage {
-			r.consumed += int64(len(rest))
 			skipped.take(rest, false, handle)
 			rest = nil
 		}
-		if len(rest) < len(r.data) {
-			r.restart(rest)
-		}
 		if err != nil {
 			return ignoreEOF(err)
+		}
+		if len(rest) < len(r.buffer.bytes) {
+			r.keep(rest)
 		}
 	}
 }
 
 // Whole reads all of the stream as one message.
 func (r *Reader) Whole(handle func(*Message)) error {
+	r.buffer = newBuffer(0)
 	defer r.finish()
 	for {
 		err := r.fill()
 		switch {
-		case len(r.data) > MaxMessage:
+		case len(r.buffer.bytes) > MaxMessage:
 			return ErrTooLarge
 		case errors.Is(err, io.EOF):
-			r.Deliver(r.data, true, handle)
+			r.Deliver(r.buffer.bytes, true, handle)
 			return nil
 		case err != nil:
 			return err
 		}
 	}
 }
-
-// Consumed returns how much of the stream has been handled or skipped, with the current line.
-func (r *Reader) Consumed() int64 { return r.consumed }
 
 // Reset points the reader at another stream.
 func (r *Reader) Reset(src io.Reader) { r.src = src }
@@ -125,49 +109,32 @@ func ignoreEOF(err error) error {
 	return err
 }
 
+// fill reads once, into a larger buffer if this one is full.
 func (r *Reader) fill() error {
-	switch {
-	case r.own == nil:
-		r.own = make([]byte, largePiece-1)
-		r.data = r.own[:0]
-	case len(r.data) == cap(r.data):
-		r.pipe.Widen(r.src)
-		r.move(r.data, largerBuffer(len(r.data)))
+	if r.buffer.room() == 0 {
+		r.keep(r.buffer.bytes)
 	}
-	n, err := r.src.Read(r.data[len(r.data):cap(r.data)])
-	r.data = r.data[:len(r.data)+n]
+	filled := r.buffer.bytes
+	if len(filled) >= largePiece {
+		r.pipe.widen(r.src)
+	}
+	n, err := r.src.Read(filled[len(filled):cap(filled)])
+	r.buffer.bytes = filled[:len(filled)+n]
 	return err
 }
 
-// restart keeps only the start of the next line. It leaves a borrowed buffer as it is, for writers.
-func (r *Reader) restart(rest []byte) {
-	if len(rest) < len(r.own) {
-		r.move(rest, nil)
-	} else {
-		r.move(rest, largerBuffer(len(rest)))
-	}
-}
-
-func (r *Reader) move(text []byte, to *buffer) {
-	space := r.own
-	if to != nil {
-		space = to.bytes
-	}
-	r.data = space[:copy(space, text)]
-	r.source.buffer.release()
-	r.source.buffer = to
+// keep moves the start of the next message to a buffer that suits it, and drops all else.
+func (r *Reader) keep(start []byte) {
+	next := newBuffer(max(len(start)+1, usualRead))
+	next.bytes = append(next.bytes, start...)
+	r.buffer.free()
+	r.buffer = next
 }
 
 func (r *Reader) finish() {
-	r.move(nil, nil)
-	r.pipe.Forget()
-}
-
-func (s *source) uncork() {
-	for _, w := range s.corked {
-		_ = w.uncork() // the next write reports it
-	}
-	s.corked = slices.Delete(s.corked, 0, len(s.corked))
+	r.buffer.free()
+	r.buffer = nil
+	r.pipe.forget()
 }
 
 // A skippedLine is one past the limit. Its ends are kept, since one of them has the id to answer.

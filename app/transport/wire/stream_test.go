@@ -33,7 +33,7 @@ func (p *pieces) Read(into []byte) (int, error) {
 	return n, nil
 }
 
-// The peer reads nothing until all is written, so every buffer must outlive its reuse by the reader.
+// The peer reads nothing until all is written, so nothing that waits may lie in a buffer that the reader reuses.
 func TestMessagesPassInOrderHoweverTheyAreCut(t *testing.T) {
 	size := rapid.OneOf(rapid.IntRange(1, 100), rapid.IntRange(largePiece-100, largePiece+100), rapid.IntRange(1, 300_000))
 	rapid.Check(t, func(t *rapid.T) {
@@ -46,11 +46,7 @@ func TestMessagesPassInOrderHoweverTheyAreCut(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer out.Close()
-		var dst io.Writer = in
-		if rapid.Bool().Draw(t, "blocking") {
-			dst = struct{ io.Writer }{in}
-		}
-		w, rebuilt := NewWriter(dst), rapid.Bool().Draw(t, "rebuilt")
+		w, rebuilt := NewWriter(in), rapid.Bool().Draw(t, "rebuilt")
 		src := &pieces{text: want[:len(want)-1], sizes: append(rapid.SliceOfN(size, 0, 5).Draw(t, "reads"), 5000)}
 		readErr := NewReader(src).Messages(func(m *Message) {
 			if rebuilt {
@@ -98,7 +94,6 @@ func TestTheBacklogIsBounded(t *testing.T) {
 	for ; err == nil; accepted++ {
 		f := NewFrame()
 		f.Add(piece)
-		f.source = &unchanging
 		err = w.Write(f)
 		f.Free()
 	}

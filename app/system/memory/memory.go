@@ -1,4 +1,5 @@
-// Package memory gives back what a process that has gone quiet does not need.
+// Package memory gives the free heap back to the system once a process has gone quiet.
+// Call [ReleaseAfter] at the end of work that took much of it. Its one lock guards its timer.
 package memory
 
 import (
@@ -13,8 +14,8 @@ var pending struct {
 	timer *time.Timer
 }
 
-// ReleaseAfter returns the free heap to the system after a time, unless it is called again
-// before. An idle collector would take minutes. On Linux the program's own pages go too.
+// ReleaseAfter returns the free heap to the system after a time, unless it is called again before.
+// An idle collector would take minutes.
 func ReleaseAfter(quiet time.Duration) {
 	pending.Lock()
 	defer pending.Unlock()
@@ -25,6 +26,5 @@ func ReleaseAfter(quiet time.Duration) {
 	pending.timer = time.AfterFunc(quiet, func() {
 		runtime.GC() // what is in a sync.Pool outlives one collection
 		debug.FreeOSMemory()
-		unmapProgram()
 	})
 }

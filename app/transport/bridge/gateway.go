@@ -1,0 +1,104 @@
+package bridge
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"time"
+
+	"mcptray/app/system/ipc"
+	"mcptray/app/transport/hello"
+	"mcptray/app/transport/wire"
+)
+
+// While there is no gateway, the bridge looks for one at growing intervals.
+const firstLook, lastLook = 100 * time.Millisecond, 5 * time.Second
+
+var errRestarted = errors.New("the mcptray gateway stopped before it answered; the call may or may not have run")
+
+// connectLocked joins the gateway, and starts it first if none runs.
+func (b *bridge) connectLocked() error {
+	err := b.joinLocked()
+	if err != nil && b.Start != nil {
+		if err = b.Start(b.ctx); err == nil {
+			err = b.joinLocked()
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the mcptray gateway cannot be reached (try `mcptray doctor`): %w", err)
+	}
+	return nil
+}
+
+// joinLocked connects to a gateway that runs, and tells it of the client.
+func (b *bridge) joinLocked() error {
+	conn, err := ipc.Dial(b.ctx, b.Socket)
+	if err != nil {
+		return err
+	}
+	folder, _ := os.Getwd() // without one, the client is in no project
+	greeting := hello.Hello{
+		Client: b.Client, Server: b.Server, Folder: folder, Env: os.Environ(),
+		Resumes: b.greeted, State: b.ledger.state(),
+	}
+	b.gateway, b.greeted = bufio.NewWriter(conn), true
+	go b.readGateway(conn)
+	_, _ = conn.Write(greeting.Line()) // readGateway sees a broken connection
+	return nil
+}
+
+func (b *bridge) readGateway(conn net.Conn) {
+	stop := context.AfterFunc(b.ctx, func() { _ = conn.Close() })
+	defer stop()
+	_ = wire.NewReader(conn).Messages(b.fromGateway) // however it ends, the gateway is gone
+	_ = conn.Close()
+	if b.ctx.Err() == nil {
+		b.failUnanswered()
+		b.endIfFinished()
+		b.lookForGateway()
+	}
+}
+
+func (b *bridge) fromGateway(m *wire.Message) {
+	line := m.Raw
+	switch {
+	case errors.Is(m.Fault, wire.ErrTooLarge) && m.IsReply():
+		line = wire.NewFailure(m.ID, m.Fault).JSON()
+	case m.Fault != nil:
+		return // cut short by the gateway's death
+	}
+	b.clientMu.Lock()
+	b.ledger.received(m)
+	b.toClientLocked(line)
+	b.clientMu.Unlock()
+	b.endIfFinished()
+}
+
+// failUnanswered forgets the gateway, and answers the requests that it took with it.
+func (b *bridge) failUnanswered() {
+	b.gatewayMu.Lock()
+	defer b.gatewayMu.Unlock()
+	b.clientMu.Lock()
+	defer b.clientMu.Unlock()
+	b.gateway = nil
+	for _, id := range b.ledger.takeUnanswered() {
+		b.toClientLocked(wire.NewFailure(id, errRestarted).JSON())
+	}
+}
+
+// lookForGateway joins a gateway that something else starts, so that notifications flow again.
+func (b *bridge) lookForGateway() {
+	for pause, found := firstLook, false; !found; pause = min(2*pause, lastLook) {
+		select {
+		case <-b.ctx.Done():
+			return
+		case <-time.After(pause):
+		}
+		b.gatewayMu.Lock()
+		found = b.gateway != nil || b.joinLocked() == nil
+		b.gatewayMu.Unlock()
+	}
+}

@@ -1,0 +1,29 @@
+//go:build unix
+
+package wire
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// HungUp reports whether a peer whose input has ended is gone altogether, or has closed only its sending half.
+func HungUp(stream any) bool {
+	gone := true
+	withDescriptor(stream, func(fd int) {
+		watch := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}
+		_, _ = unix.Poll(watch, 0) // an interrupted poll reports nothing, and the caller asks again
+		gone = watch[0].Revents&(unix.POLLHUP|unix.POLLERR) != 0
+	})
+	return gone
+}
+
+// withDescriptor calls use if the stream is an open file or socket.
+func withDescriptor(stream any, use func(fd int)) {
+	if file, ok := stream.(syscall.Conn); ok {
+		if conn, err := file.SyscallConn(); err == nil {
+			_ = conn.Control(func(fd uintptr) { use(int(fd)) }) // it fails only once the stream is closed
+		}
+	}
+}
