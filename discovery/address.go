@@ -14,7 +14,8 @@ var addressPattern = pattern(`(?s)^([A-Za-z][\w+.-]*://)?(?:([^/?:]*)(:[^/?]*)?@
 
 // address normalises a URL part by part, so that its origin stays in sight and never comes from a secret.
 func (n *normalizer) address(at slot, value string) string {
-	if !strings.Contains(value, "://") && !strings.Contains(value, "${") && !strings.HasPrefix(value, "/") && isPlaceholder(value, false) {
+	if !strings.Contains(value, "://") && !hasBracedVariable(value) && !strings.HasPrefix(value, "/") &&
+		isPlaceholder(value, false) {
 		return n.ask(place{slot: at, label: at.name, public: true}, value)
 	}
 	// Each variable is blanked for the split, since it may hold a colon or a slash.
@@ -66,8 +67,8 @@ func (n *normalizer) path(p place, path string) string {
 	segments := strings.Split(path, "/")
 	for i, segment := range segments {
 		switch {
-		case strings.Contains(segment, "${"):
-		case namedSecretPattern().MatchString(segment):
+		case hasBracedVariable(segment):
+		case isNameOfSecret(segment):
 			segments[i] = n.ask(p, segment)
 		case redact.SecretValue(segment) || isRandom(segment):
 			segments[i] = n.lift(cmp.Or(p.name(), "URL_SECRET"), unescaped(segment, url.PathUnescape))
@@ -78,6 +79,7 @@ func (n *normalizer) path(p place, path string) string {
 
 // isRandom reports whether a word is long and mixed enough to have been generated.
 func isRandom(word string) bool {
-	return len(word) >= 32 && !strings.ContainsAny(word, " /\\:,{") && strings.ContainsAny(word, "0123456789") && word != strings.ToLower(word) && word != strings.ToUpper(word) &&
-		strings.Count(word, "-")+strings.Count(word, "_")+strings.Count(word, ".") < len(word)/10
+	mixed := strings.ContainsAny(word, "0123456789") && word != strings.ToLower(word) && word != strings.ToUpper(word)
+	joints := strings.Count(word, "-") + strings.Count(word, "_") + strings.Count(word, ".")
+	return len(word) >= 32 && mixed && joints < len(word)/10 && !strings.ContainsAny(word, " /\\:,{")
 }

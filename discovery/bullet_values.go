@@ -25,30 +25,32 @@ func asValue(e markdown.Element) string {
 }
 
 var (
-	bareHostPattern = pattern(`^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?(/\S*)?$`)
-	leadInPattern   = pattern("^(?i:run|use|start|launch|execute)[A-Za-z ]* `")
-	// sentenceWordPattern tells "The command to run" from a command.
-	sentenceWordPattern = pattern(`^[A-Z][a-z]+ [a-z]+\b|^\(|^([a-z]+ )*(the|to|of|is) [a-z]+( |\.?$)`)
-	// descriptionPattern tells "The folder to serve" from a variable's value.
-	descriptionPattern = pattern(`^(\(|The |An? |Path |URL |Name |Required|Optional)`)
+	isBareHost = matcher(`^(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?(/\S*)?$`)
+	hasLeadIn  = matcher("^(?i:run|use|start|launch|execute)[A-Za-z ]* `")
+	// isSentence tells "The command to run" from a command.
+	isSentence = matcher(`^[A-Z][a-z]+ [a-z]+\b|^\(|^([a-z]+ )*(the|to|of|is) [a-z]+( |\.?$)`)
+	// isDescription tells "The folder to serve" from a variable's value.
+	isDescription = matcher(`^(\(|The |An? |Path |URL |Name |Required|Optional)`)
 )
+
+var isAddressKey = matcher(`(url|endpoint)$`)
 
 // readValue reads the text after a label. It gives nil if that is no such value.
 func readValue(group, key, text string) *tree.Node {
 	value, isCode := markdown.Literal(text)
 	switch {
-	case key == "name" || key == "description" || key == "version" || key == "interval":
+	case oneOf(key, "name", "description", "version", "interval"):
 		value = markdown.Plain(text)
-	case key == "url" && group == "" || strings.HasSuffix(key, "endpoint") && group == authTopic || strings.HasSuffix(key, "url") && group == authTopic:
+	case isAddressKey(key) && group != healthTopic:
 		value = addressIn(value, isCode)
 	case group == healthTopic:
 		value = cmp.Or(trimAddress(urlPattern().FindString(value)), value)
 		value, _, _ = strings.Cut(strings.TrimPrefix(value, "GET "), " ")
 	case key == "command":
-		if spans := markdown.CodeSpans(text); len(spans) > 0 && leadInPattern().MatchString(text) {
+		if spans := markdown.CodeSpans(text); len(spans) > 0 && hasLeadIn(text) {
 			value, isCode = spans[0], true
 		}
-		if !isCode && !isRunner(strings.ToLower(strings.SplitN(value, " ", 2)[0])) && sentenceWordPattern().MatchString(value) {
+		if !isCode && !isRunner(strings.ToLower(strings.SplitN(value, " ", 2)[0])) && isSentence(value) {
 			return nil
 		}
 		if !isCode && strings.HasPrefix(value, "[") {
@@ -78,9 +80,9 @@ func addressIn(value string, isCode bool) string {
 		return value
 	case found != "":
 		return trimAddress(found)
-	case bareHostPattern().MatchString(value):
+	case isBareHost(value):
 		return withScheme(value)
-	case strings.Contains(value, "://") || markedPattern().FindString(value) == value:
+	case strings.Contains(value, "://") || isMark(value):
 		return value
 	}
 	return ""
@@ -92,7 +94,7 @@ func credential(name, value string, isCode bool) string {
 		value = withoutRemark(value)
 	}
 	switch rest := value[redact.SchemeLength(value):]; {
-	case !isCode && (tree.Fold(value) == "none" || tree.Fold(value) == "na" || value == "-" || strings.HasPrefix(strings.ToLower(value), "not ")):
+	case !isCode && saysNone(value):
 		return ""
 	case isCode || !isWording(rest) || isPlaceholder(rest, false):
 		return value
@@ -101,15 +103,14 @@ func credential(name, value string, isCode bool) string {
 }
 
 var (
-	remarkPattern  = pattern(` +(\(([A-Za-z]+|[^()"']* [^()"']*)\)|[–—] [^"']*)$`)
-	wordingPattern = pattern(`^(\(.*\)$|\pL+[,:]? )`)
+	remarkPattern = pattern(` +(\(([A-Za-z]+|[^()"']* [^()"']*)\)|[–—] [^"']*)$`)
+	saysNone      = matcher(`(?i)^(\W*(none|n\W*a)\W*$|-$|not )`)
+	// isWording reports whether the text in a secret's place is words about it.
+	isWording = matcher(`^(\(.*\)$|\pL+[,:]? )`)
 )
 
 // withoutRemark drops what follows a value in brackets or after a dash.
 func withoutRemark(value string) string { return remarkPattern().ReplaceAllString(value, "") }
-
-// isWording reports whether the text in a secret's place is words about it.
-func isWording(value string) bool { return wordingPattern().MatchString(value) }
 
 // readWords reads arguments or scopes: a JSON list, code spans, a plain line, or one to a nested line.
 func readWords(text string, lines []markdown.Element) *tree.Node {
@@ -159,7 +160,7 @@ func itemWords(item string) []string {
 }
 
 var (
-	envNamePattern = pattern(`^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$`)
+	isEnvName = matcher(`^[A-Z][A-Z0-9]*(_[A-Z0-9]+)+$`)
 	// nextPairPattern finds where a second NAME=value starts on one line.
 	nextPairPattern = pattern(`[,;]? +[A-Za-z_]\w*=|[,;][A-Z_]+=|[,;] +[A-Z][\w-]*: `)
 )
@@ -175,12 +176,12 @@ func readPairs(table *tree.Node, text string, lines []markdown.Element, isEnv bo
 		if at := strings.IndexAny(pair, "=:"); at > 0 && isInputName(strings.TrimSpace(pair[:at])) {
 			name := strings.TrimSpace(pair[:at])
 			table.Add(name, scalar(settingValue(name, strings.TrimSpace(pair[at+1:]))))
-		} else if isEnv && envNamePattern().MatchString(pair) {
+		} else if isEnv && isEnvName(pair) {
 			table.Add(pair, scalar(Reference{InputReference, pair}.String()))
 		}
 	}
 	pairs := markdown.CodeSpans(text)
-	if !strings.HasPrefix(text, "`") || strings.Contains(text, "`: ") || strings.Contains(text, "`=") {
+	if !strings.HasPrefix(text, "`") || containsOneOf(text, "`: ", "`=") {
 		pairs = []string{strings.ReplaceAll(text, "`", "")}
 	}
 	for _, several := range pairs {
@@ -220,7 +221,8 @@ var commentPattern = pattern(`^("[^"]*"|'[^']*'|\S+) +# .*`)
 
 // settingValue gives a variable's or a header's value without a comment after it, or a secret without a remark.
 func settingValue(name, text string) string {
-	if text = commentPattern().ReplaceAllString(text, "$1"); redact.SecretName(name) || strings.HasSuffix(text, "(optional)") || strings.HasSuffix(text, "(required)") {
+	text = commentPattern().ReplaceAllString(text, "$1")
+	if redact.SecretName(name) || strings.HasSuffix(text, "(optional)") || strings.HasSuffix(text, "(required)") {
 		text = withoutRemark(text)
 	}
 	return literal(text)
@@ -229,11 +231,11 @@ func settingValue(name, text string) string {
 // describes reports whether the text beside a name says what its value is, instead of giving it.
 func describes(line markdown.Element, name, value string, isCode bool) bool {
 	if line.Kind == markdown.Row {
-		column := tree.Fold(line.Columns[min(1, len(line.Columns)-1)])
-		return column == "description" || column == "required" || column == "purpose"
+		return oneOf(tree.Fold(line.Columns[min(1, len(line.Columns)-1)]), "description", "required", "purpose")
 	}
-	if isCode || strings.Contains(line.Text, name+"=") || strings.Contains(line.Text, `"`) {
+	if isCode || containsOneOf(line.Text, name+"=", `"`) {
 		return false
 	}
-	return isWording(value[redact.SchemeLength(value):]) && (redact.SecretName(name) || descriptionPattern().MatchString(value)) || tree.Fold(value) == "required" || tree.Fold(value) == "optional"
+	return isWording(value[redact.SchemeLength(value):]) && (redact.SecretName(name) || isDescription(value)) ||
+		oneOf(tree.Fold(value), "required", "optional")
 }

@@ -36,18 +36,29 @@ func topicOf(title string) string {
 	return ""
 }
 
+// underTopic reports whether a line stands under a heading such as "Authentication".
+func underTopic(e markdown.Element) bool { return e.Section != nil && topicOf(e.Section.Title) != "" }
+
+// keyOfLine gives the entry's key that a labelled line sets, or "".
+func keyOfLine(e markdown.Element) string {
+	label, _, _ := e.Label()
+	_, key := keyOf(label, "")
+	return key
+}
+
 // keyOf gives the group and the entry's key that a label stands for, or an empty key.
 func keyOf(label, topic string) (group, key string) {
 	label, _, _ = strings.Cut(label, " (")
 	folded := tree.Fold(label)
-	if topic == healthTopic && slices.Contains([]string{"endpoint", "url", "path", "interval", "every", "frequency"}, folded) ||
-		topic == authTopic && slices.Contains([]string{"type", "method", "scheme", "key", "secret", "value", "header", "headername", "user", "username",
-			"password", "variable", "envvar", "environmentvariable", "flow"}, folded) {
+	if topic == healthTopic && oneOf(folded, "endpoint", "url", "path", "interval", "every", "frequency") ||
+		topic == authTopic && oneOf(folded, "type", "method", "scheme", "key", "secret", "value", "header", "headername",
+			"user", "username", "password", "variable", "envvar", "environmentvariable", "flow") {
 		return topic, folded
 	}
 	switch folded = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(folded, "mcp"), "server"), "oauth"); folded {
-	case "clientid", "clientsecret", "tokenendpoint", "tokenurl", "authorizationendpoint", "authorizationurl", "authorizeurl", "authendpoint", "authurl",
-		"deviceauthorizationendpoint", "deviceendpoint", "deviceurl", "scopes", "scope", "granttype", "grant", "apikey", "token", "bearertoken", "accesstoken":
+	case "clientid", "clientsecret", "tokenendpoint", "tokenurl", "authorizationendpoint", "authorizationurl",
+		"authorizeurl", "authendpoint", "authurl", "deviceauthorizationendpoint", "deviceendpoint", "deviceurl",
+		"scopes", "scope", "granttype", "grant", "apikey", "token", "bearertoken", "accesstoken":
 		return authTopic, folded
 	case "auth", "authentication", "authorization", "authtype", "authenticationtype", "authmethod":
 		return authTopic, "type"
@@ -57,7 +68,8 @@ func keyOf(label, topic string) (group, key string) {
 		return healthTopic, "interval"
 	case "name", "id", "version", "apiversion", "description", "transport", "type", "disabled", "enabled":
 		return "", folded
-	case "url", "endpoint", "endpointurl", "baseurl", "address", "uri", "remoteurl", "httpurl", "httpendpoint", "sseurl", "sseendpoint", "connectionurl":
+	case "url", "endpoint", "endpointurl", "baseurl", "address", "uri", "remoteurl", "httpurl", "httpendpoint",
+		"sseurl", "sseendpoint", "connectionurl":
 		return "", "url"
 	case "command", "cmd", "run", "executable", "launch", "launchcommand", "startcommand", "runcommand", "commandline":
 		return "", "command"
@@ -81,6 +93,8 @@ type bulletReader struct {
 	topic  string
 	// opener is the line that began the topic.
 	opener markdown.Element
+	// An item that is indented further than regionIndent is a zone of the last region.
+	regionIndent int
 }
 
 func readBullets(elements []markdown.Element, sentences bool) *tree.Node {
@@ -92,11 +106,11 @@ func readBullets(elements []markdown.Element, sentences bool) *tree.Node {
 		if e.Kind == markdown.Heading && !labelled {
 			label, labelled = e.Section.Title, true
 		}
-		if r.follow(e, label, value) || r.readListed(e, label, value) || describesTools(e.Section) {
+		if r.follow(e, label, value) || r.readListed(e, label, value) || under(e.Section, isToolsHeading) {
 			continue
 		}
 		if e.Kind == markdown.Row && len(e.Columns) > 1 && isFieldRow(e.Columns) {
-			for j, cell := range e.Cells[:min(len(e.Cells), len(e.Columns))] {
+			for j, cell := range atMost(len(e.Columns), e.Cells) {
 				r.read(e, markdown.Plain(e.Columns[j]), cell, nil)
 			}
 		} else if sentences && r.isVariable(e, label, value) {
@@ -118,8 +132,8 @@ func readBullets(elements []markdown.Element, sentences bool) *tree.Node {
 // isFieldRow reports whether a row is a header such as | Name | URL |, under which the values stand.
 func isFieldRow(cells []string) bool {
 	known := 0
-	for _, cell := range cells[:min(len(cells), maxProposals)] {
-		if _, key := keyOf(cell, ""); key != "" && key != "description" && key != "type" {
+	for _, cell := range atMost(maxProposals, cells) {
+		if _, key := keyOf(cell, ""); !oneOf(key, "", "description", "type") {
 			known++
 		}
 	}
@@ -129,7 +143,8 @@ func isFieldRow(cells []string) bool {
 // follow keeps track of the topic, and reports whether the line does nothing but open one.
 func (r *bulletReader) follow(e markdown.Element, label, value string) bool {
 	switch {
-	case e.Kind == markdown.Heading && r.opener.Kind == markdown.Heading && e.Section.Level > r.opener.Section.Level && topicOf(label) == "":
+	case e.Kind == markdown.Heading && r.opener.Kind == markdown.Heading && e.Section.Level > r.opener.Section.Level &&
+		topicOf(label) == "": // A subheading stays within the topic.
 	case e.Kind == markdown.Heading,
 		r.opener.Kind == markdown.Item && e.Indent <= r.opener.Indent,
 		r.opener.Kind == markdown.Text && e.Kind == markdown.Text && !e.Continues:
@@ -162,24 +177,20 @@ func (r *bulletReader) keyOf(label, value string) (group, key string) {
 	return group, key
 }
 
-var schemeWordPattern = pattern(`(?i)^(tokens?|auth\w*|keys?|jwt|header|scheme|based|\(.*|.* .*[a-z)])$`)
+var isWordAboutToken = matcher(`(?i)^(tokens?|auth\w*|keys?|jwt|header|scheme|based|\(.*|.* .*[a-z)])$`)
 
 // isHeader reports whether a labelled value is a header. "Authorization: Bearer token" only names a way to sign in.
 func isHeader(label, value string) bool {
+	if !strings.EqualFold(label, "Authorization") {
+		return strings.HasPrefix(label, "X-")
+	}
 	scheme := redact.SchemeLength(value)
-	return strings.HasPrefix(label, "X-") || strings.EqualFold(label, "Authorization") &&
-		(scheme > 0 && !schemeWordPattern().MatchString(value[scheme:]) || isGenerated(value) && !strings.Contains(value, " ") && !strings.Contains(tree.Fold(value), "oauth"))
+	return scheme > 0 && !isWordAboutToken(value[scheme:]) ||
+		isGenerated(value) && !strings.Contains(value, " ") && !strings.Contains(tree.Fold(value), "oauth")
 }
 
-// describesTools reports whether a section is about the server's tools, whose parameters have labels such as "url" too.
-func describesTools(section *markdown.Section) bool {
-	for ; section != nil && section.Level > 1; section = section.Parent {
-		if slices.ContainsFunc([]string{"tools", "available tools", "prompts", "resources"}, func(title string) bool { return strings.EqualFold(title, section.Title) }) {
-			return true
-		}
-	}
-	return false
-}
+// The parameters of a server's tools have labels such as "url" too.
+var isToolsHeading = matcher(`(?i)^(tools|available tools|prompts|resources)$`)
 
 // table gives the entry's variables or headers.
 func (r *bulletReader) table(key string) *tree.Node {
@@ -192,15 +203,16 @@ func (r *bulletReader) table(key string) *tree.Node {
 // isVariable reports whether a line or block sets variables, although no "Env" stands over it.
 func (r *bulletReader) isVariable(e markdown.Element, label, value string) bool {
 	if e.Kind == markdown.Code {
-		return dotenvPattern().MatchString(e.Text)
+		return isDotenv(e.Text)
 	}
-	if _, key := keyOf(label, r.topic); key != "" && (r.entry.Get("command") == nil || r.entry.Get("url") != nil || !redact.SecretName(label)) {
-		return false
-	}
-	return e.Kind != markdown.Heading && envNamePattern().MatchString(label) && value != "" && (redact.SecretName(label) || !strings.Contains(literal(value), " "))
+	_, key := keyOf(label, r.topic)
+	secret, isLocal := redact.SecretName(label), r.entry.Get("command") != nil && r.entry.Get("url") == nil
+	// API_KEY is a variable of a command, but the sign-in of a URL.
+	return (key == "" || secret && isLocal) && e.Kind != markdown.Heading && isEnvName(label) && value != "" &&
+		(secret || !strings.Contains(literal(value), " "))
 }
 
-var dotenvPattern = pattern(`^(\s*(#.*|(export )?[A-Z_][A-Z0-9_]*=("[^"\n]*"|'[^'\n]*'|<[^>\n]*>|\S*)( +#.*)?)\n)+\s*$`)
+var isDotenv = matcher(`^(\s*(#.*|(export )?[A-Z_][A-Z0-9_]*=("[^"\n]*"|'[^'\n]*'|<[^>\n]*>|\S*)( +#.*)?)\n)+\s*$`)
 
 // readListed reads a line of the capabilities, regions or metadata, and reports whether it was one.
 func (r *bulletReader) readListed(e markdown.Element, label, value string) bool {
@@ -211,7 +223,7 @@ func (r *bulletReader) readListed(e markdown.Element, label, value string) bool 
 		}
 		return true
 	}
-	if topic != capabilityTopic && topic != regionTopic && topic != metadataTopic {
+	if !oneOf(topic, capabilityTopic, regionTopic, metadataTopic) {
 		return false
 	}
 	group := r.group(topic)
@@ -224,13 +236,13 @@ func (r *bulletReader) readListed(e markdown.Element, label, value string) bool 
 		if value != "" {
 			group.Add(label, scalar(markdown.Plain(value)))
 		}
-	case topic == regionTopic && e.Kind == markdown.Item && last >= 0 && (group.Children[last].Line < 0 || e.Indent > group.Children[last].Line):
+	case topic == regionTopic && e.Kind == markdown.Item && last >= 0 && e.Indent > r.regionIndent:
 		group.Children[last].Add("", scalar(markdown.Plain(text)))
 	case topic == regionTopic && e.Kind != markdown.Text:
-		// Line holds the indentation under which a region's zones stand.
 		region := list()
-		if region.Line = e.Indent; e.Kind == markdown.Heading {
-			region.Line = -1
+		r.regionIndent = e.Indent
+		if e.Kind == markdown.Heading {
+			r.regionIndent = -1
 		} else if value != "" {
 			text = label
 			for zone := range strings.SplitSeq(markdown.Plain(value), ",") {
@@ -246,13 +258,13 @@ func (r *bulletReader) readListed(e markdown.Element, label, value string) bool 
 
 // nested gives the lines that belong to a label: those under a heading, a list after a line, or an item's own items.
 func nested(opener markdown.Element, following []markdown.Element) []markdown.Element {
-	following = following[:min(len(following), maxValues+1)]
+	following = atMost(maxValues+1, following)
 	end := slices.IndexFunc(following, func(e markdown.Element) bool {
 		switch {
 		case e.Kind == markdown.Heading || opener.Kind == markdown.Row:
 			return true
 		case opener.Kind == markdown.Item:
-			return e.Indent <= opener.Indent && e.Line != following[0].Line || e.Indent <= opener.Indent && e.Kind != markdown.Code
+			return e.Indent <= opener.Indent && (e.Line != following[0].Line || e.Kind != markdown.Code)
 		}
 		return opener.Kind == markdown.Text && e.Kind == markdown.Text && e.Indent <= opener.Indent
 	})
@@ -281,18 +293,20 @@ func (r *bulletReader) read(e markdown.Element, label, value string, lines []mar
 		}
 	default:
 		if len(lines) > 0 {
-			if inner, _, _ := lines[0].Label(); inner == "" || lines[0].Kind == markdown.Code || key == "command" && strings.Contains(inner, " -") {
+			inner, _, _ := lines[0].Label()
+			if inner == "" || lines[0].Kind == markdown.Code || key == "command" && strings.Contains(inner, " -") {
 				value = cmp.Or(value, asValue(lines[0]))
 			}
 		}
-		if strings.HasSuffix(key, "url") || strings.HasSuffix(key, "endpoint") {
+		if isAddressKey(key) {
 			value = cmp.Or(r.links.Target(e.Text, value), value)
 		}
 		node, lines = readValue(name, key, value), nil
 		// The line may go on to say more: "Bearer abc123", "/health every 30 s".
-		if name == authTopic && key == "type" && isHeader("Authorization", literal(value)) && !strings.HasPrefix(strings.ToLower(value), "basic") {
+		isAuthType := name == authTopic && key == "type"
+		if isAuthType && isHeader("Authorization", literal(value)) && !strings.HasPrefix(strings.ToLower(value), "basic") {
 			r.read(e, "headers", "Authorization: "+literal(value), nil)
-		} else if name == authTopic && key == "type" {
+		} else if isAuthType {
 			r.readSentence(e, value)
 		} else if _, interval, ok := strings.Cut(value, "every "); ok && name == healthTopic && key != "interval" {
 			r.read(e, "health interval", interval, nil)

@@ -38,21 +38,20 @@ func urlOf(entry *tree.Node) string {
 	return strings.TrimSpace(entry.Get("httpurl", "url", "serverurl", "uri", "baseurl", "endpoint").String())
 }
 
+func namesLaunch(entry *tree.Node) bool { return commandOf(entry) != nil || urlOf(entry) != "" }
+
 func typeOf(entry *tree.Node) string {
 	return tree.Fold(cmp.Or(entry.Get("transport", "transporttype").String(), entry.Get("type").String()))
 }
 
 // readEntry is where every form of descriptor becomes a launch.
 func readEntry(entry *tree.Node) Launch {
-	if inner := entry.Get("transport"); commandOf(inner) != nil || urlOf(inner) != "" {
+	if inner := entry.Get("transport"); namesLaunch(inner) {
 		return readEntry(inner)
 	}
 	var l Launch
 	l.readProcess(entry)
-	if l.URL = urlOf(entry); l.Command != "" && (typeOf(entry) == "stdio" || typeOf(entry) == "local") {
-		l.URL = ""
-	}
-	if l.URL != "" {
+	if urlOf(entry) != "" && (l.Command == "" || !oneOf(typeOf(entry), "stdio", "local")) {
 		l.readConnection(entry)
 	}
 	l.readAuth(entry)
@@ -105,12 +104,7 @@ func (l *Launch) setCommand(words []string) {
 	}
 }
 
-func isAssignment(word string) bool {
-	name, _, ok := strings.Cut(word, "=")
-	return ok && variableNamePattern().MatchString(name)
-}
-
-var variableNamePattern = pattern(`^[A-Za-z_]\w*$`)
+var isAssignment = matcher(`^[A-Za-z_]\w*=`)
 
 // commandWords splits a "command" that is a whole command line, but not a path with spaces in it.
 func commandWords(command string) []string {
@@ -119,10 +113,10 @@ func commandWords(command string) []string {
 		return nil
 	}
 	startsAnew := func(word string) bool {
-		return word == "" || strings.ContainsAny(word[:1], `-/~$@.`) && word != "-" || strings.Contains(word, `:\`)
+		return word == "" || startsWithAny(word, `-/~$@.`) && word != "-" || strings.Contains(word, `:\`)
 	}
 	isPath := strings.ContainsAny(words[0], `/\`) && strings.HasPrefix(command, words[0]+" ") && !isAssignment(words[0])
-	if len(words) == 1 && !strings.ContainsAny(command[:1], `"'`) && !strings.Contains(command, `\ `) {
+	if len(words) == 1 && !startsWithAny(command, `"'`) && !strings.Contains(command, `\ `) {
 		return []string{command}
 	}
 	if !isPath || isRunner(program(words[0])) || slices.Contains(words, shellOperator) {
@@ -154,6 +148,7 @@ func splitWords(line string) []string {
 }
 
 func (l *Launch) readConnection(entry *tree.Node) {
+	l.URL = urlOf(entry)
 	switch kind := typeOf(entry); {
 	case strings.Contains(kind, "sse") && !strings.Contains(kind, "streamable"):
 		l.Transport = SSE
@@ -163,7 +158,8 @@ func (l *Launch) readConnection(entry *tree.Node) {
 	if rest, ok := strings.CutPrefix(l.URL, "sse://"); ok {
 		l.URL, l.Transport = withScheme(rest), SSE
 	}
-	readTable(&l.Headers, cmp.Or(entry.Get("headers", "httpheaders"), entry.Get("requestinit", "requestoptions").Get("headers")), ":")
+	request := entry.Get("requestinit", "requestoptions")
+	readTable(&l.Headers, cmp.Or(entry.Get("headers", "httpheaders"), request.Get("headers")), ":")
 	for _, header := range entry.Get("envhttpheaders").Members() {
 		set(&l.Headers, header.Key, Reference{EnvReference, header.Text}.String())
 	}
@@ -200,9 +196,10 @@ func readTable(table *map[string]string, source *tree.Node, separator string) {
 	}
 }
 
-func set(table *map[string]string, name, value string) {
+// set makes the table if there is none yet.
+func set[V any](table *map[string]V, name string, value V) {
 	if *table == nil {
-		*table = map[string]string{}
+		*table = map[string]V{}
 	}
 	(*table)[name] = value
 }

@@ -28,14 +28,14 @@ func (l *Launch) readAuth(entry *tree.Node) {
 	key := auth.Get("apikey", "key").String()
 	value := cmp.Or(token, key, auth.Get("value", "secret").String())
 	header := auth.Get("header", "headername").String()
-	variable := auth.Get("variable", "envvar", "environmentvariable").String()
+	variable := keyVariable(auth)
 	if value == "" && variable != "" && l.URL != "" {
 		value = Reference{EnvReference, variable}.String()
 	}
 	switch oauth := readOAuth(auth, kind); {
 	case oauth != nil:
 		l.OAuth = oauth
-	case kind == "none" || strings.HasPrefix(kind, "no"):
+	case strings.HasPrefix(kind, "no"):
 	case l.URL == "":
 		if variable != "" && l.Env[variable] == "" {
 			set(&l.Env, variable, l.secret(variable, value))
@@ -47,14 +47,20 @@ func (l *Launch) readAuth(entry *tree.Node) {
 	case strings.Contains(kind, "basic"):
 		// HTTP clients send a URL's user and password as Basic credentials.
 		user := cmp.Or(url.PathEscape(auth.Get("username", "user").String()), "${input:USERNAME}")
-		l.URL = strings.Replace(l.URL, "://", "://"+user+":"+l.secret("PASSWORD", auth.Get("password").String())+"@", 1)
+		password := l.secret("PASSWORD", auth.Get("password").String())
+		l.URL = strings.Replace(l.URL, "://", "://"+user+":"+password+"@", 1)
 	case header != "" && !strings.EqualFold(header, "Authorization"):
 		set(&l.Headers, header, l.secret("API_KEY", value))
-	case strings.Contains(kind, "bearer") || strings.Contains(kind, "token") || token != "" || header != "":
+	case containsOneOf(kind, "bearer", "token") || token != "" || header != "":
 		set(&l.Headers, "Authorization", "Bearer "+l.secret("TOKEN", value[redact.SchemeLength(value):]))
 	case strings.Contains(kind, "key") || key != "" && auth != entry:
 		set(&l.Headers, "X-API-Key", l.secret("API_KEY", value))
 	}
+}
+
+// keyVariable names the environment variable that holds a sign-in's key.
+func keyVariable(auth *tree.Node) string {
+	return auth.Get("variable", "envvar", "environmentvariable").String()
 }
 
 // secret declares a value that is known to be a secret, or is still to be given, and returns what stands for it.
@@ -83,10 +89,10 @@ func readOAuth(auth *tree.Node, kind string) *OAuth {
 		oauth.Grant = "client_credentials"
 	case strings.Contains(grant, "device"):
 		oauth.Grant = "device_code"
-	case strings.Contains(grant, "code") || strings.Contains(grant, "pkce"):
+	case containsOneOf(grant, "code", "pkce"):
 		oauth.Grant = "authorization_code"
 	}
-	named := strings.Contains(kind, "oauth") || strings.Contains(kind, "oidc")
+	named := containsOneOf(kind, "oauth", "oidc")
 	if !named && oauth.ClientID+oauth.ClientSecret+oauth.TokenURL+oauth.AuthURL+oauth.DeviceURL+oauth.Grant == "" {
 		return nil
 	}
@@ -98,10 +104,11 @@ func readOAuth(auth *tree.Node, kind string) *OAuth {
 
 func readHealth(health *tree.Node) *HealthCheck {
 	endpoint := cmp.Or(health.Get("endpoint", "path", "url").String(), health.String())
-	if endpoint = strings.TrimPrefix(endpoint, "GET "); endpoint == "" || strings.Contains(endpoint, " ") || health.False() || tree.Fold(endpoint) == "none" {
+	endpoint = strings.TrimPrefix(endpoint, "GET ")
+	if endpoint == "" || strings.Contains(endpoint, " ") || health.False() || tree.Fold(endpoint) == "none" {
 		return nil
 	}
-	return &HealthCheck{Endpoint: endpoint, Interval: readInterval(health.Get("interval", "every", "frequency", "intervalseconds").String())}
+	return &HealthCheck{endpoint, readInterval(health.Get("interval", "every", "frequency", "intervalseconds").String())}
 }
 
 var intervalPattern = pattern(`(?i)(\d+(?:[.,]\d+)?)\s*(ms|milli|[smhd]?)|\b(s)econd|\b(m)inute|\b(h)our`)
@@ -115,18 +122,12 @@ func readInterval(text string) time.Duration {
 	if match == nil {
 		return 0
 	}
-	count, _ := strconv.ParseFloat(strings.ReplaceAll(cmp.Or(match[1], "1"), ",", "."), 64) // The pattern admits only numbers.
-	unit := time.Second
-	switch strings.Join(match[2:], "") {
-	case "ms", "milli":
-		unit = time.Millisecond
-	case "m":
-		unit = time.Minute
-	case "h":
-		unit = time.Hour
-	case "d":
-		unit = 24 * time.Hour
+	// The pattern admits only numbers.
+	count, _ := strconv.ParseFloat(strings.ReplaceAll(cmp.Or(match[1], "1"), ",", "."), 64)
+	units := map[string]time.Duration{
+		"ms": time.Millisecond, "milli": time.Millisecond, "m": time.Minute, "h": time.Hour, "d": 24 * time.Hour,
 	}
+	unit := cmp.Or(units[strings.Join(match[2:], "")], time.Second)
 	const longest = 365 * 24 * time.Hour
 	return time.Duration(min(count*float64(unit), float64(longest)))
 }

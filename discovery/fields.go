@@ -29,13 +29,13 @@ func oneFieldEach(elements []markdown.Element) []markdown.Element {
 }
 
 func appendFields(fields []markdown.Element, e markdown.Element) []markdown.Element {
-	label, _, labelled := e.Label()
-	_, key := keyOf(label, "")
+	_, _, labelled := e.Label()
+	key := keyOfLine(e)
 	if !labelled || key == "" && !strings.ContainsAny(e.Text, "|·•<") {
 		return append(fields, e)
 	}
 	line, start := e.Text, 0
-	unquoted := quotedPattern().ReplaceAllStringFunc(line, func(quote string) string { return strings.Repeat("?", len(quote)) })
+	unquoted := quotedPattern().ReplaceAllStringFunc(line, func(q string) string { return strings.Repeat("?", len(q)) })
 	for _, at := range nextLabelPattern().FindAllStringSubmatchIndex(unquoted, mostFields) {
 		divider, comma, bold := at[2] >= 0, at[4] >= 0, at[6] >= 0
 		next := max(at[6], at[8])

@@ -6,21 +6,24 @@ import (
 	"slices"
 	"strings"
 
+	"mcptray/discovery/internal/markdown"
 	"mcptray/discovery/internal/tree"
 )
 
 // readJSON reads a registry's server.json or a client's configuration. Other JSON is foreign.
 func (f *File) readJSON(stem, text string) {
-	ours := strings.Contains(text, `"mcpServers"`) || strings.Contains(text, "server.schema.json")
+	ours := containsOneOf(text, `"mcpServers"`, "server.schema.json")
 	roots, err := tree.JSON(text, false)
-	if err != nil && (ours || strings.Contains(text, `"command"`) && strings.Contains(text, `"args"`) || strings.Contains(text, `"remotes"`)) {
+	hasCommand := strings.Contains(text, `"command"`) && strings.Contains(text, `"args"`)
+	if err != nil && (ours || hasCommand || strings.Contains(text, `"remotes"`)) {
 		f.Problems = []string{blockProblem("JSON", 1, err)}
 		return
 	}
 	f.readConfig(stem, roots, false)
 	if len(f.Servers) == 0 && len(f.Problems) == 0 {
 		f.Foreign = !ours
-		f.Problems = []string{`the JSON names no server; write {"mcpServers": {"NAME": {"command": "..."}}}, or use a registry's server.json`}
+		f.Problems = []string{`the JSON names no server; write {"mcpServers": {"NAME": {"command": "..."}}}, ` +
+			`or use a registry's server.json`}
 	}
 }
 
@@ -40,23 +43,18 @@ func (f *File) readConfig(stem string, roots []*tree.Node, trusted bool) {
 
 func (f *File) readRegistryFile(stem string, root *tree.Node) {
 	offered, problems := readRegistryEntry(root)
-	var candidates []candidate
-	for _, proposal := range offered[:min(len(offered), maxCandidates)] {
-		c := candidate{Proposal: proposal, form: configForm}
-		if err := c.prepare(reading{}); err != nil {
-			problems = append(problems, fmt.Sprintf("line %d: %v", c.Line, err))
-			continue
-		}
-		c.score = c.merit()
-		candidates = append(candidates, c)
+	p := page{character: character{isDescriptor: true}, rules: rankingRules(), problems: problems}
+	for _, proposal := range offered {
+		p.propose(candidate{Proposal: proposal, form: listedForm}, markdown.Element{Line: 1}, proposal.Line)
 	}
-	if len(candidates) == 0 {
-		if f.Problems = problems; len(problems) == 0 {
-			f.Problems = []string{`this server.json has no "packages" or "remotes"; see the server's own page for how to start it`}
-		}
-		return
+	switch chosen := p.choose(nil); {
+	case len(chosen) > 0:
+		f.Servers = []Server{{ID: Slug(stem), Profile: registryProfile(root), Proposals: proposals(chosen)}}
+	case len(p.problems) > 0:
+		f.Problems = p.problems
+	default:
+		f.Problems = []string{`this server.json has no "packages" or "remotes"; see the server's own page for how to start it`}
 	}
-	f.Servers = []Server{{ID: Slug(stem), Profile: registryProfile(root), Proposals: proposals(rank(candidates))}}
 }
 
 func (f *File) readEntries(stem string, entries []configEntry) {
@@ -65,7 +63,7 @@ func (f *File) readEntries(stem string, entries []configEntry) {
 		return
 	}
 	for _, entry := range entries {
-		c := candidate{Proposal: Proposal{Launch: entry.launch(), Line: entry.node.Line, Source: "JSON file"}}
+		c := entry.candidate(configForm, "JSON file")
 		// A copied configuration may hold the entry that leads back here.
 		if entry.name == "mcptray" && slices.Contains(c.Args, "connect") {
 			continue
@@ -75,12 +73,14 @@ func (f *File) readEntries(stem string, entries []configEntry) {
 			continue
 		}
 		server := Server{ID: Slug(stem), Disabled: isDisabled(entry.node), Proposals: []Proposal{c.Proposal}}
-		server.Name, server.Description = cmp.Or(entry.node.Get("name").String(), entry.name), entry.node.Get("description").String()
+		server.Name = cmp.Or(entry.node.Get("name").String(), entry.name)
+		server.Description = entry.node.Get("description").String()
 		if entry.node.Key != "" || entry.name != "" && len(entries) > 1 {
 			server.ID, server.FallbackID = Slug(entry.name), Slug(stem+"-"+entry.name)
 		}
 		if slices.ContainsFunc(f.Servers, func(other Server) bool { return other.ID == server.ID }) {
-			f.Problems = append(f.Problems, fmt.Sprintf("line %d: an earlier entry also has the id %s; rename one of them", c.Line, server.ID))
+			const sameID = "line %d: an earlier entry also has the id %s; rename one of them"
+			f.Problems = append(f.Problems, fmt.Sprintf(sameID, c.Line, server.ID))
 			continue
 		}
 		f.Problems = append(f.Problems, unreadSettings(entry.node, c.Line)...)

@@ -50,7 +50,7 @@ func (l Launch) Validate() error {
 		return errors.New("there is neither a command nor a URL; give one of them")
 	case l.Transport != "" && l.Transport != StreamableHTTP && l.Transport != SSE:
 		return errors.New(`the transport is unknown; use "http" or "sse"`)
-	case l.OAuth != nil && !slices.Contains([]string{"", "client_credentials", "authorization_code", "device_code"}, l.OAuth.Grant):
+	case l.OAuth != nil && !oneOf(l.OAuth.Grant, "", "client_credentials", "authorization_code", "device_code"):
 		return errors.New("the OAuth grant is unknown; use client_credentials, authorization_code or device_code")
 	}
 	var first error
@@ -62,16 +62,20 @@ func (l Launch) Validate() error {
 	return first
 }
 
-var headerNamePattern = pattern("^[\\w!#$%&'*+.^`|~-]+$")
+var (
+	isHeaderName    = matcher("^[\\w!#$%&'*+.^`|~-]+$")
+	canNameVariable = matcher(`^[^=\p{Cc}]+$`)
+)
 
 func faultOf(at slot, value string) string {
 	switch {
-	case at.kind == envSlot && (at.name == "" || strings.Contains(at.name, "=") || strings.ContainsFunc(at.name, unicode.IsControl)):
+	case at.kind == envSlot && !canNameVariable(at.name):
 		return `an environment variable's name is empty or holds "=" or a control character; correct it`
-	case at.kind == headerSlot && !headerNamePattern().MatchString(at.name):
+	case at.kind == headerSlot && !isHeaderName(at.name):
 		return "a header's name is empty or holds a space, a colon or the like; correct it"
 	case value == shellOperator:
-		return `the command uses "&&", a pipe or a redirection, but no shell reads it; give one command, or write sh -c "..."`
+		return `the command uses "&&", a pipe or a redirection, but no shell reads it; ` +
+			`give one command, or write sh -c "..."`
 	case strings.ContainsRune(value, 0):
 		return fmt.Sprintf("the %s holds a NUL character; remove it", at)
 	case strings.ContainsRune(value, unicode.ReplacementChar):

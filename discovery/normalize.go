@@ -20,7 +20,7 @@ func Normalize(launch Launch) Launch { return normalize(launch, reading{}) }
 type reading struct {
 	// readme is set if values that look like samples are asked for too.
 	readme bool
-	// open remembers which values are to be asked for, as a README repeats them in every sample. It may be nil.
+	// open remembers which values are to be asked for, as a README repeats them in every sample.
 	open map[openValue]bool
 }
 
@@ -32,6 +32,9 @@ type openValue struct {
 func normalize(launch Launch, how reading) Launch {
 	// Taking out one part of a value can bring another to light.
 	const mostPasses = 5
+	if how.open == nil {
+		how.open = map[openValue]bool{}
+	}
 	for range mostPasses {
 		before := launch.Fingerprint()
 		if launch = normalizeOnce(launch, how); launch.Fingerprint() == before {
@@ -42,7 +45,9 @@ func normalize(launch Launch, how reading) Launch {
 }
 
 func normalizeOnce(launch Launch, how reading) Launch {
-	n := normalizer{reading: how, declared: map[string]Input{}, claims: map[string]string{}, inputs: map[string]Input{}, env: map[string]string{}}
+	n := normalizer{reading: how, launch: launch, script: launch.scriptIndex()}
+	n.declared, n.inputs = map[string]Input{}, map[string]Input{}
+	n.claims, n.env = map[string]string{}, map[string]string{}
 	for _, input := range launch.Inputs {
 		n.declared[input.Name] = input
 	}
@@ -51,7 +56,6 @@ func normalizeOnce(launch Launch, how reading) Launch {
 			n.claims[use.Name] = use.String()
 		}
 	}
-	n.launch, n.script = launch, launch.scriptIndex()
 	out := launch.rewrite(n.normalize)
 	out.Inputs = nil
 	for _, use := range out.References() {
@@ -153,21 +157,25 @@ func isWebAddress(s string) bool {
 // value normalises all that is given to one label.
 func (n *normalizer) value(p place, value string) string {
 	scheme := value[:redact.SchemeLength(value)]
-	if value = value[len(scheme):]; strings.EqualFold(scheme, "bearer ") && (p.kind == headerSlot || !strings.Contains(value, " ")) {
+	value = value[len(scheme):]
+	if strings.EqualFold(scheme, "bearer ") && (p.kind == headerSlot || !strings.Contains(value, " ")) {
 		p.secret = true
 	}
 	p.secret = p.secret && !p.public
 	value = n.variables(p, value)
 	switch {
-	case strings.Contains(value, "${"):
+	case hasBracedVariable(value):
 		return scheme + n.liftEmbedded(p, n.marked(p, value))
 	case value == "" && p.secret:
 		return scheme + n.add(Input{Name: p.name(), Secret: true, Optional: true}, "empty")
-	case redact.SecretValue(value) && !strings.Contains(strings.ToLower(value), "xxxx") && !p.public && !markedPattern().MatchString(value):
+	case !p.public && redact.SecretValue(value) && !strings.Contains(strings.ToLower(value), "xxxx") &&
+		!markedPattern().MatchString(value):
 		return scheme + n.lift(p.name(), value)
-	case n.isOpen(value, p.secret) || n.holdsOpenSecret(value) || n.readme && p.label != "" && !p.secret && !p.public && p.label != "--name" && sampleSettingPattern().MatchString(value):
+	case n.isOpen(value, p.secret) || n.holdsOpenSecret(value),
+		n.readme && !p.secret && !p.public && !oneOf(p.label, "", "--name") && isSampleSetting(value):
 		return scheme + n.askWithin(p, value)
-	case p.secret && couldBeSecret(value) || (p.kind == envSlot || p.kind == headerSlot) && isRandom(value) && !strings.HasSuffix(inputName(p.label), "ID"):
+	case p.secret && couldBeSecret(value),
+		(p.kind == envSlot || p.kind == headerSlot) && isRandom(value) && !strings.HasSuffix(inputName(p.label), "ID"):
 		return scheme + n.lift(p.name(), value)
 	}
 	return scheme + n.liftEmbedded(p, value)
@@ -176,24 +184,27 @@ func (n *normalizer) value(p place, value string) string {
 func (n *normalizer) isOpen(value string, secret bool) bool {
 	open, known := n.open[openValue{value, secret}]
 	if !known {
-		if open = isPlaceholder(value, secret) || n.readme && isSample(value, secret); n.open != nil {
-			n.open[openValue{value, secret}] = open
-		}
+		open = isPlaceholder(value, secret) || n.readme && isSample(value, secret)
+		n.open[openValue{value, secret}] = open
 	}
 	return open
 }
 
 func (n *normalizer) holdsOpenSecret(value string) bool {
-	return slices.ContainsFunc(redact.Find(value), func(s redact.Span) bool { return n.isOpen(value[s.Start:s.End], true) })
+	isOpen := func(secret redact.Span) bool { return n.isOpen(value[secret.Start:secret.End], true) }
+	return slices.ContainsFunc(redact.Find(value), isOpen)
 }
 
-// fixedTailPattern matches the end of a path that is the same for every user: a script, or a container's side of a mount.
-var fixedTailPattern = pattern(`([/\\](build|dist|src|bin|lib))*[/\\][\w.-]+\.([mc]?js|ts|py|jar|dll|sh)$|:/[a-z][\w/.-]*(:r[ow])?$`)
+// fixedTailPattern matches the end of a path that is the same for every user:
+// a script, or a container's side of a mount.
+var fixedTailPattern = pattern(`([/\\](build|dist|src|bin|lib))*[/\\][\w.-]+\.([mc]?js|ts|py|jar|dll|sh)$|` +
+	`:/[a-z][\w/.-]*(:r[ow])?$`)
 
 // askWithin asks for a value but for the end of it that is no placeholder, which stays in sight for the review.
 func (n *normalizer) askWithin(p place, value string) string {
 	tail := ""
-	if mark := markedPattern().FindString(value); p.kind == argumentSlot && !p.secret && mark != value && mark != "" && strings.ContainsAny(mark[:1], "<{[") &&
+	mark := markedPattern().FindString(value)
+	if p.kind == argumentSlot && !p.secret && mark != value && startsWithAny(mark, "<{[") &&
 		!strings.Contains(value, "://") && !samplePathPattern().MatchString(markedPattern().ReplaceAllString(value, "")) {
 		return n.liftEmbedded(p, n.marked(p, value))
 	}
@@ -213,30 +224,32 @@ func (n *normalizer) askWithin(p place, value string) string {
 		tail = fixedTailPattern().FindString(value)
 	}
 	head := strings.TrimSuffix(value, tail)
-	if head == "" || n.isOpen(tail, false) || len(redact.Find(tail)) > 0 || strings.Count(head, "<") != strings.Count(head, ">") {
+	cutsMark := strings.Count(head, "<") != strings.Count(head, ">")
+	if head == "" || cutsMark || n.isOpen(tail, false) || len(redact.Find(tail)) > 0 {
 		head, tail = value, ""
 	}
 	return n.ask(p, head) + tail
 }
 
-var dispensablePattern = pattern(`(?i)optional|^default[ :]|if[ _-](needed|any|required)`)
+var saysDispensable = matcher(`(?i)optional|^default[ :]|if[ _-](needed|any|required)`)
 
 // ask turns a placeholder into an input.
 func (n *normalizer) ask(p place, placeholder string) string {
 	name, own, isPath := p.name(), "", samplePathPattern().MatchString(placeholder)
-	if mark := markedPattern().FindString(placeholder); mark == placeholder || namedSecretPattern().MatchString(placeholder) {
+	if isMark(placeholder) || isNameOfSecret(placeholder) {
 		own = inputName(placeholder)
 	} else if isPath {
-		own = "PATH_TO_" + cmp.Or(inputName(program(strings.TrimRight(samplePathPattern().ReplaceAllString(placeholder, "/"), `/\`))), "FOLDER")
+		rest := strings.TrimRight(samplePathPattern().ReplaceAllString(placeholder, "/"), `/\`)
+		own = "PATH_TO_" + cmp.Or(inputName(program(rest)), "FOLDER")
 	}
-	if name == "" || name == "AUTHORIZATION" || name == "COMMAND" {
+	if oneOf(name, "", "AUTHORIZATION", "COMMAND") {
 		name = cmp.Or(own, name)
 	}
 	holdsSecret := len(redact.Find(placeholder)) > 0 || strings.Contains(p.name(), "CONNECTION_STRING")
 	input := Input{
 		Name:     name,
 		Secret:   !p.public && (holdsSecret || p.secret || redact.SecretName(name) || !isPath && redact.SecretName(own)),
-		Optional: dispensablePattern().MatchString(placeholder),
+		Optional: saysDispensable(placeholder),
 		Hint:     hint(placeholder),
 	}
 	// What only looks like a sample may be the user's own poor secret.
@@ -263,10 +276,11 @@ func (n *normalizer) marked(p place, value string) string {
 		return value
 	}
 	return replaceSpans(value, markedPattern().FindAllStringIndex(blanked, -1), func(start, end int) string {
-		if start > 0 && value[start-1] == '$' || value[start:end] != blanked[start:end] || p.isLocal() && isFormatField(value[start:end]) {
-			return value[start:end]
+		mark := value[start:end]
+		if strings.HasSuffix(value[:start], "$") || mark != blanked[start:end] || p.isLocal() && isFormatField(mark) {
+			return mark
 		}
-		return n.ask(place{slot: p.slot, secret: p.secret, public: p.public}, value[start:end])
+		return n.ask(place{slot: p.slot, secret: p.secret, public: p.public}, mark)
 	})
 }
 
@@ -283,11 +297,9 @@ func (n *normalizer) liftEmbedded(p place, value string) string {
 	done, blanked := 0, blankReferences(value)
 	for _, found := range redact.Find(value) {
 		secret := value[found.Start:found.End]
-		if secret != blanked[found.Start:found.End] || secret[0] == '$' || found.Name != "password" && !couldBeSecret(secret) {
-			continue
-		}
-		// What a shell could run must stay in sight.
-		if n.inScript(p.slot) && strings.ContainsAny(secret, " \t$`|&;<>()") {
+		isVariable := secret != blanked[found.Start:found.End] || secret[0] == '$'
+		couldRun := n.inScript(p.slot) && strings.ContainsAny(secret, " \t$`|&;<>()") // Such text must stay in sight.
+		if isVariable || couldRun || found.Name != "password" && !couldBeSecret(secret) {
 			continue
 		}
 		if part := urlPartAt(blanked, found.Start, false); part == inUser || part == inQuery {

@@ -42,43 +42,43 @@ func (p *page) profile(stated *tree.Node) Profile {
 
 // introduction gives the opening prose: all of it in a descriptor, and the first real paragraph of a README.
 func (p *page) introduction() string {
-	const furthest = 60
 	var lines []string
 	headings := 0
-	for _, e := range p.Elements[:min(len(p.Elements), furthest)] {
+	for _, e := range atMost(longestOpening, p.Elements) {
 		if e.Kind == markdown.Heading {
 			headings++
 		}
 		started := len(lines) > 0
-		if started && (e.Kind != markdown.Text || !p.handWritten && !e.Continues && len(strings.Join(lines, " ")) > 60) || headings > 3 || e.Kind == markdown.Code && p.handWritten {
+		paragraphEnded := !p.isDescriptor && !e.Continues && len(strings.Join(lines, " ")) > 60
+		if started && (e.Kind != markdown.Text || paragraphEnded) || headings > 3 || e.Kind == markdown.Code && p.isDescriptor {
 			break
 		}
-		if e.Kind != markdown.Text || e.Section != nil && topicOf(e.Section.Title) != "" {
-			continue
-		}
 		label, _, _ := e.Label()
-		if _, key := keyOf(label, ""); key != "" || topicOf(label) != "" || redact.SecretName(label) {
+		if e.Kind != markdown.Text || underTopic(e) || keyOfLine(e) != "" || topicOf(label) != "" || redact.SecretName(label) {
 			continue
 		}
 		text := markdown.Plain(withoutToldSecrets(e.Text))
-		// Badges, language switches and notices are mostly markup.
-		prose := len(text) > len(e.Text)/4 && !strings.ContainsAny(text[:1], "<[") && !strings.ContainsAny(text, "|•·") && !strings.HasPrefix(e.Text, "<a ") && !onlyLinkPattern().MatchString(e.Text) &&
-			!strings.Contains(text, `="`) && (strings.Count(text, " ") >= 3 || len(text) >= 24 && text[0] >= 0x80 || started && e.Continues)
-		if text != "" && (p.handWritten && !isWebAddress(text) || prose && (!e.Quoted || !p.hasAlert(e))) {
+		isSentence := strings.Count(text, " ") >= 3 || len(text) >= 24 && text[0] > unicode.MaxASCII || started && e.Continues
+		if text != "" && (p.isDescriptor && !isWebAddress(text) || isSentence && !p.isDecoration(e, text)) {
 			lines = append(lines, text)
 		}
 	}
 	return strings.Join(lines, " ")
 }
 
-var onlyLinkPattern = pattern(`^\W*\[[^\]]*\]\([^)]*\)\W*$`)
+const longestOpening = 60 // lines
 
-// hasAlert reports whether a quoted line belongs to a notice such as "> [!NOTE]".
-func (p *page) hasAlert(quoted markdown.Element) bool {
-	const longestAlert = 12
-	return slices.ContainsFunc(p.Elements[:min(len(p.Elements), 60)], func(e markdown.Element) bool {
-		return e.Quoted && e.Line <= quoted.Line && quoted.Line-e.Line < longestAlert && (strings.HasPrefix(e.Text, "[!") || strings.HasPrefix(e.Text, "**"))
-	})
+var isOnlyLink = matcher(`^\W*\[[^\]]*\]\([^)]*\)\W*$|^<a `)
+
+// isDecoration reports whether a line is a badge, a language switch, or part of a notice such as "> [!NOTE]".
+func (p *page) isDecoration(line markdown.Element, text string) bool {
+	const longestNotice = 12
+	opensNotice := func(e markdown.Element) bool {
+		return e.Quoted && e.Line <= line.Line && line.Line-e.Line < longestNotice &&
+			(strings.HasPrefix(e.Text, "[!") || strings.HasPrefix(e.Text, "**"))
+	}
+	return len(text) <= len(line.Text)/4 || startsWithAny(text, "<[") || containsOneOf(text, "|", "•", "·", `="`) ||
+		isOnlyLink(line.Text) || line.Quoted && slices.ContainsFunc(atMost(longestOpening, p.Elements), opensNotice)
 }
 
 // tidyProfile masks secrets in the profile, which is stored and shown to models, and bounds its size.
@@ -99,7 +99,7 @@ func (s *Server) tidyProfile() {
 		}
 	}
 	tidyAll := func(texts []string) []string {
-		texts = texts[:min(len(texts), mostItems)]
+		texts = atMost(mostItems, texts)
 		for i := range texts {
 			tidy(&texts[i], shortText)
 		}
@@ -110,14 +110,15 @@ func (s *Server) tidyProfile() {
 		tidy(text, shortText)
 	}
 	s.Capabilities = tidyAll(s.Capabilities)
-	s.Regions, s.Metadata = s.Regions[:min(len(s.Regions), mostItems)], s.Metadata[:min(len(s.Metadata), mostItems)]
+	s.Regions, s.Metadata = atMost(mostItems, s.Regions), atMost(mostItems, s.Metadata)
 	for i := range s.Regions {
 		tidy(&s.Regions[i].Name, shortText)
 		s.Regions[i].Zones = tidyAll(s.Regions[i].Zones)
 	}
 	for i := range s.Metadata {
 		tidy(&s.Metadata[i].Name, shortText)
-		if tidy(&s.Metadata[i].Value, shortText); redact.SecretName(s.Metadata[i].Name) && couldBeSecret(s.Metadata[i].Value) {
+		tidy(&s.Metadata[i].Value, shortText)
+		if redact.SecretName(s.Metadata[i].Name) && couldBeSecret(s.Metadata[i].Value) {
 			s.Metadata[i].Value = redact.Mask
 		}
 	}

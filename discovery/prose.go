@@ -14,11 +14,14 @@ import (
 
 var (
 	urlPattern = pattern("(?i)\\b(?:https?|sse)://(?:<[^<>\\s]+>|\\[[\\w:]+\\]|[^\\s<>\"'`()\\[\\]|*，。）“”‘’])+")
-	// runCuePattern and urlCuePattern match the words that lead up to a launch in a sentence.
-	runCuePattern       = pattern("(?i)\\b(run|start|launch|execute|command)(s|ed|ning|ing)?\\b[^.`]{0,40}(`|$)")
-	startCuePattern     = pattern(`(?i)\b(run|start|launch) (it|the (mcp )?server)\b[^.]{0,20}$`)
-	otherAddressPattern = pattern(`(?i)\b(see|doc\w*|home\w*|web ?site|source|repo\w*|more|token|sign|log ?in)\b.*://`)
-	urlCuePattern       = pattern(`(?i)\b(connect|server|url|endpoint|hosted|reach(able)?|available|listens?|lives|runs|running|served|mcp)\b[^.]{0,40}\b(at|to|on|is|via|url)\W*$|\b(mcp|server)\W*:\W*$`)
+	// These match the words that lead up to a launch in a sentence.
+	leadsToCommand = matcher("(?i)\\b(run|start|launch|execute|command)(s|ed|ning|ing)?\\b[^.`]{0,40}(`|$)")
+	leadsToBlock   = matcher(`(?i)\b(run|start|launch) (it|the (mcp )?server)\b[^.]{0,20}$`)
+	leadsToAddress = matcher(`(?i)\b(mcp|server)\W*:\W*$`,
+		`(?i)\b(connect|server|url|endpoint|hosted|reach(able)?|available|listens?|lives|runs|running|served|mcp)\b`+
+			`[^.]{0,40}\b(at|to|on|is|via|url)\W*$`)
+	pointsElsewhere = matcher(`(?i)\b(see|doc\w*|home\w*|web ?site|source|repo\w*|more|token|sign|log ?in)\b.*://`)
+	leadsToLink     = matcher(`(\]\(|\]: |=")$`)
 )
 
 // readProse proposes the commands and addresses in a line of text.
@@ -28,11 +31,12 @@ func (p *page) readProse(e markdown.Element) {
 		line.Kind = markdown.Code
 		p.readScript(line, command, false)
 	}
-	announced := p.meansServer() && strings.Contains(e.Text, "`") && runCuePattern().MatchString(e.Text)
+	announced := p.meansServer() && strings.Contains(e.Text, "`") && leadsToCommand(e.Text)
 	for _, span := range markdown.CodeSpans(e.Text) {
+		isProgram := (strings.Contains(span, "/") || mentionsMCP(span)) && !isWebAddress(span)
 		if strings.HasPrefix(span, "{") {
 			p.readBlock(markdown.Element{Text: span, Line: e.Line, Section: e.Section, Closed: true})
-		} else if strings.Contains(span, " ") || announced && (strings.Contains(span, "/") || mentionsMCP(span)) && !isWebAddress(span) {
+		} else if strings.Contains(span, " ") || announced && isProgram {
 			p.readScript(e, span, announced)
 		}
 	}
@@ -41,7 +45,7 @@ func (p *page) readProse(e markdown.Element) {
 
 // announcesCommand reports whether a descriptor's line says that the block after it starts the server.
 func (p *page) announcesCommand(e markdown.Element) bool {
-	return p.meansServer() && e.Kind == markdown.Text && startCuePattern().MatchString(e.Text)
+	return p.meansServer() && e.Kind == markdown.Text && leadsToBlock(e.Text)
 }
 
 // continued joins a line that ends in a backslash with those that follow it.
@@ -51,12 +55,11 @@ func (p *page) continued(e markdown.Element) string {
 	if !strings.HasSuffix(text, `\`) {
 		return text
 	}
-	start, _ := slices.BinarySearchFunc(p.Elements, e.Line+1, func(e markdown.Element, line int) int { return e.Line - line })
+	start, _ := slices.BinarySearchFunc(p.Elements, e.Line+1, func(e markdown.Element, at int) int { return e.Line - at })
 	if start > 1 && strings.HasSuffix(p.Elements[start-2].Text, `\`) { // It was read as part of the line above.
 		return text
 	}
-	following := p.Elements[start:]
-	for _, next := range following[:min(len(following), mostLines)] {
+	for _, next := range atMost(mostLines, p.Elements[start:]) {
 		if text += "\n" + next.Text; !strings.HasSuffix(text, `\`) {
 			break
 		}
@@ -68,19 +71,17 @@ func (p *page) continued(e markdown.Element) string {
 func (p *page) readAddresses(e markdown.Element, all bool) {
 	number := 0
 	for line := range strings.Lines(e.Text) {
-		if number++; !strings.Contains(line, "://") || len(p.candidates) >= maxCandidates {
-			continue
-		}
-		lower := strings.ToLower(line)
-		if !p.handWritten && !strings.Contains(lower, "mcp") && !strings.Contains(lower, "sse") {
+		number++
+		if !strings.Contains(line, "://") || len(p.candidates) >= maxCandidates ||
+			!p.isDescriptor && !containsOneOf(strings.ToLower(line), "mcp", "sse") {
 			continue
 		}
 		for _, span := range urlPattern().FindAllStringIndex(line, maxProposals) {
 			address, before := trimAddress(line[span[0]:span[1]]), line[max(0, span[0]-80):span[0]]
-			linked := strings.HasSuffix(before, "](") || strings.HasSuffix(before, "]: ") || strings.HasSuffix(before, `="`)
-			announced := p.meansServer() && !isPage(address) && (all && !linked || urlCuePattern().MatchString(before))
-			alone := p.handWritten && len(p.Elements) <= 2 && strings.Trim(line, "<> \n") == address
-			if announced || alone || isEndpoint(address) && (!linked || p.handWritten) {
+			linked := leadsToLink(before)
+			announced := p.meansServer() && !isPage(address) && (all && !linked || leadsToAddress(before))
+			alone := p.isDescriptor && len(p.Elements) <= 2 && strings.Trim(line, "<> \n") == address
+			if announced || alone || isEndpoint(address) && (!linked || p.isDescriptor) {
 				c := candidate{form: mentionForm}
 				c.Launch, c.Source = urlLaunch(address), "URL in the text"
 				p.propose(c, e, number)
@@ -97,31 +98,26 @@ func trimAddress(address string) string {
 }
 
 var (
-	endpointPattern = pattern(`(?i)/(_*mcp|sse)(/v\d+|/stream)?/?($|\?)|^\w+://mcp\.[^/]+\.[^/]+(/v\d+)?/?($|\?)`)
-	pagePattern     = pattern(`(?i)^\w+://(www\.|docs?\.|developers?\.|help\.|support\.|blog\.|img\.|raw\.)|^\w+://[^/]*\b(github|gitlab|npmjs|pypi|docker|` +
-		`modelcontextprotocol|youtube|discord|wikipedia)\.\w+($|/)|/(docs?|guides?|blog|wiki|documentation)/|\.(md|html?|png|svg|git)$`)
+	hasEndpointShape = matcher(`(?i)/(_*mcp|sse)(/v\d+|/stream)?/?($|\?)|^\w+://mcp\.[^/]+\.[^/]+(/v\d+)?/?($|\?)`)
+	// isPage reports whether a URL leads to something for people to read.
+	isPage = matcher(`(?i)^\w+://(www\.|docs?\.|developers?\.|help\.|support\.|blog\.|img\.|raw\.)`,
+		`(?i)^\w+://[^/]*\b(github|gitlab|npmjs|pypi|docker|modelcontextprotocol|youtube|discord|wikipedia)\.\w+($|/)`,
+		`(?i)/(docs?|guides?|blog|wiki|documentation)/|\.(md|html?|png|svg|git)$`)
 )
 
-// isEndpoint reports whether a URL's shape is that of an MCP endpoint.
-func isEndpoint(address string) bool {
-	return endpointPattern().MatchString(address) && !isPage(address)
-}
-
-// isPage reports whether a URL leads to something for people to read.
-func isPage(address string) bool { return pagePattern().MatchString(address) }
+func isEndpoint(address string) bool { return hasEndpointShape(address) && !isPage(address) }
 
 var installLinkPattern = pattern(`[\w.+-]+:[^\s"'()<>]*(?:install|add[-_]?mcp|mcp/add|//extension)[^\s"'<>?]*\?([^\s"'()<>]+)`)
 
 // readInstallLinks proposes the entries that "install in ..." links carry, as base64 or percent-encoded JSON.
 func (p *page) readInstallLinks(e markdown.Element) {
-	if !strings.Contains(e.Text, "config=") && !strings.Contains(e.Text, "%7B") && !strings.Contains(e.Text, "%257B") && !strings.Contains(e.Text, "?cmd=") {
+	if !containsOneOf(e.Text, "config=", "%7B", "%257B", "?cmd=") {
 		return
 	}
 	for _, match := range installLinkPattern().FindAllStringSubmatch(e.Text, maxProposals) {
 		c := candidate{form: configForm}
 		if c.readLinkQuery(html.UnescapeString(match[1])) {
-			// Links are generated, and fall behind the text more often than its blocks do.
-			c.Source, c.score = "install link", -3
+			c.Source = installLinkSource
 			p.propose(c, e, 1)
 		}
 	}
@@ -140,7 +136,8 @@ func (c *candidate) readLinkQuery(query string) bool {
 		return true
 	}
 	config := cmp.Or(values.Get("config"), unescaped(query, url.PathUnescape))
-	if decoded, err := base64.RawStdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(config)); err == nil {
+	standard := strings.NewReplacer("-", "+", "_", "/", "=", "").Replace(config)
+	if decoded, err := base64.RawStdEncoding.DecodeString(standard); err == nil {
 		config = string(decoded)
 	}
 	if !c.readInlineEntry(config) {

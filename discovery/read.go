@@ -31,7 +31,8 @@ const (
 	maxValues     = 1000
 )
 
-const readerFault = "mcptray failed while reading the file; please report it, and keep only the part that describes the server"
+const readerFault = "mcptray failed while reading the file; please report it, " +
+	"and keep only the part that describes the server"
 
 var errTooLarge = errors.New("the file is over 1 MiB and was not read; keep only the part that describes the server")
 
@@ -82,7 +83,9 @@ func readError(err error) error {
 }
 
 // Parse reads a descriptor's bytes. The name gives the id and says whether it is JSON.
-func Parse(name string, data []byte) (file File) {
+func Parse(name string, data []byte) File { return parse(name, data, rankingRules()) }
+
+func parse(name string, data []byte, rules []rule) (file File) {
 	file.Path = name
 	// Any program can put a file into the folder, and none may take the gateway down.
 	defer func() {
@@ -98,12 +101,12 @@ func Parse(name string, data []byte) (file File) {
 	text, extension := Text(data), filepath.Ext(name)
 	stem := strings.TrimSuffix(filepath.Base(name), extension)
 	switch {
-	case strings.EqualFold(extension, ".json") || strings.EqualFold(extension, ".jsonc"):
+	case oneOf(strings.ToLower(extension), ".json", ".jsonc"):
 		file.readJSON(stem, text)
 	case strings.Contains(text, "\x00"):
 		file.Problems = []string{"the file is not text, or is UTF-16 without a byte order mark; save it as UTF-8"}
 	default:
-		file.readMarkdown(stem, text)
+		file.readMarkdown(stem, text, rules)
 	}
 	for i := range file.Servers {
 		file.Servers[i].tidyProfile()
@@ -119,7 +122,6 @@ func digest(data []byte) string {
 // Text decodes a descriptor's bytes, by their byte order mark or else as UTF-8, with "\n" ending each line.
 func Text(data []byte) string {
 	decoded, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // Bad bytes become U+FFFD.
-	text := strings.ReplaceAll(strings.ReplaceAll(string(decoded), "\r\n", "\n"), "\r", "\n")
-	// Text copied from a web page has these for its spaces.
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\u00a0", " "), "\u202f", " ")
+	// Text copied from a web page has no-break spaces.
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n", "\u00a0", " ", "\u202f", " ").Replace(string(decoded))
 }

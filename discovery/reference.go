@@ -57,6 +57,16 @@ func (l Launch) References() []Use {
 	return uses
 }
 
+// uses reports whether a reference of one of the kinds stands in that kind of slot.
+func (l Launch) uses(where slotKind, kinds ...ReferenceKind) (used bool) {
+	l.each(func(at slot, value string) {
+		for _, found := range findReferences(value) {
+			used = used || (where == anySlot || where == at.kind) && slices.Contains(kinds, referenceOf(found).Kind)
+		}
+	})
+	return used
+}
+
 // AsWritten returns the launch with the file's own placeholders, such as {owner}, in place of their references.
 // It is only for display.
 func (l Launch) AsWritten() Launch {
@@ -128,6 +138,7 @@ const (
 	urlSlot
 	headerSlot
 	settingSlot
+	anySlot
 )
 
 // slot is one string of a launch.

@@ -54,7 +54,8 @@ func Render(profile Profile, launch Launch) []byte {
 	mask := redact.Values(secrets...)
 	// The profile may come from a registry or a model, and must stay prose.
 	line := func(text string) string {
-		return strings.NewReplacer("`", "'", "<", "&lt;", "**", "*").Replace(strings.Join(strings.FieldsFunc(mask(text), isSpaceOrControl), " "))
+		text = strings.Join(strings.FieldsFunc(mask(text), isSpaceOrControl), " ")
+		return strings.NewReplacer("`", "'", "<", "&lt;", "**", "*").Replace(text)
 	}
 	var out bytes.Buffer
 	if profile.SpecVersion != "" {
@@ -80,12 +81,13 @@ func Render(profile Profile, launch Launch) []byte {
 	fields := func(fields ...Field) (lines []string) {
 		for _, field := range fields {
 			if field.Value != "" {
-				lines = append(lines, fmt.Sprintf("- **%s**: %s", withoutLabels(line(field.Name)), withoutLabels(line(field.Value))))
+				lines = append(lines, "- **"+withoutLabels(line(field.Name))+"**: "+withoutLabels(line(field.Value)))
 			}
 		}
 		return lines
 	}
-	section("Basic Information", fields(Field{"ID", profile.DeclaredID}, Field{"Version", profile.Version}, Field{"API Version", profile.APIVersion}))
+	section("Basic Information",
+		fields(Field{"ID", profile.DeclaredID}, Field{"Version", profile.Version}, Field{"API Version", profile.APIVersion}))
 	section("Capabilities", items(profile.Capabilities))
 	var regions []string
 	for _, region := range profile.Regions {
@@ -109,16 +111,17 @@ func withoutLabels(text string) string {
 // asProse spells as entities the marks by which a line could be read as a block, a heading or a setting.
 func asProse(text string) string {
 	text = withoutLabels(text)
-	label, _, _ := markdownText(text).Label()
-	if _, key := keyOf(label, ""); key != "" || topicOf(cmp.Or(label, text)) != "" || text != "" && strings.ContainsAny(text[:1], `#{"~>|-+*:`) ||
-		len(readBullets([]markdown.Element{markdownText(text)}, true).Children) > 0 {
-		first := []rune(text)[0]
-		rest := strings.NewReplacer(":", "&#58;", "=", "&#61;", " - ", " &#45; ").Replace(text[len(string(first)):])
-		return fmt.Sprintf("&#%d;%s", first, toldLabelPattern().ReplaceAllStringFunc(rest, func(label string) string {
-			return fmt.Sprintf("%s&#%d;", label[:len(label)-1], label[len(label)-1])
-		}))
+	line := markdown.Element{Text: text}
+	label, _, _ := line.Label()
+	setsSomething := keyOfLine(line) != "" || len(readBullets([]markdown.Element{line}, true).Children) > 0
+	if !setsSomething && topicOf(cmp.Or(label, text)) == "" && !startsWithAny(text, `#{"~>|-+*:`) {
+		return text
 	}
-	return text
+	first := []rune(text)[0]
+	rest := strings.NewReplacer(":", "&#58;", "=", "&#61;", " - ", " &#45; ").Replace(text[len(string(first)):])
+	return fmt.Sprintf("&#%d;%s", first, toldLabelPattern().ReplaceAllStringFunc(rest, func(label string) string {
+		return fmt.Sprintf("%s&#%d;", label[:len(label)-1], label[len(label)-1])
+	}))
 }
 
 var toldLabelPattern = pattern(`(?i)` + toldLabels)
@@ -134,7 +137,8 @@ func renderBlock(name string, l Launch) []byte {
 		entry.OAuth = &renderedOAuth{"oauth2", *l.OAuth}
 	}
 	if l.Health != nil {
-		if entry.Health = (&renderedHealth{Endpoint: l.Health.Endpoint}); l.Health.Interval != 0 {
+		entry.Health = &renderedHealth{Endpoint: l.Health.Endpoint}
+		if l.Health.Interval != 0 {
 			entry.Health.Interval = l.Health.Interval.String()
 		}
 	}

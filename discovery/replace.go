@@ -2,14 +2,14 @@ package discovery
 
 import (
 	"bytes"
-	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
 	"slices"
 	"strings"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
 )
 
 // ReplaceSecrets returns a descriptor in which each plain secret of the launch
@@ -18,7 +18,7 @@ import (
 func ReplaceSecrets(data []byte, launch Launch) ([]byte, error) {
 	r := replacer{name: "descriptor.json", fingerprint: launch.Fingerprint()}
 	var text fileVersion
-	if jsonStartPattern().MatchString(Text(data)) {
+	if startsLikeJSON(Text(data)) {
 		text = r.read(data)
 	}
 	if text.launch == nil {
@@ -50,7 +50,7 @@ func ReplaceSecrets(data []byte, launch Launch) ([]byte, error) {
 	return text.data, nil
 }
 
-var jsonStartPattern = pattern(`^\s*[{["/]`)
+var startsLikeJSON = matcher(`^\s*[{["/]`)
 
 type replacer struct {
 	name, fingerprint string
@@ -81,11 +81,12 @@ func (r replacer) read(data []byte) fileVersion {
 // one may also be a word of the text, or the user's name.
 func (r replacer) replace(text fileVersion, input Input) (fileVersion, bool) {
 	const mostTrials = 32
+	stillPlain := func(i Input) bool { return i.Name == input.Name && i.Value != "" }
 	all := occurrences(text.data, input.Value)
-	trials := slices.Collect(slices.Chunk(all[:min(len(all), mostTrials)], 1))
+	trials := slices.Collect(slices.Chunk(atMost(mostTrials, all), 1))
 	for _, places := range append(trials, all) {
 		changed := r.read(splice(text.data, input, places))
-		if r.keepsLaunches(text, changed) && !slices.ContainsFunc(changed.launch.Inputs, func(i Input) bool { return i.Name == input.Name && i.Value != "" }) {
+		if r.keepsLaunches(text, changed) && !slices.ContainsFunc(changed.launch.Inputs, stillPlain) {
 			return changed, true
 		}
 	}
@@ -96,7 +97,8 @@ func (r replacer) replace(text fileVersion, input Input) (fileVersion, bool) {
 func (r replacer) keepsLaunches(before, after fileVersion) bool {
 	return after.launch != nil && slices.EqualFunc(before.servers, after.servers, func(a, b Server) bool {
 		first, second := a.Proposals[0], b.Proposals[0]
-		return first.Fingerprint() == second.Fingerprint() && (first.Fingerprint() == r.fingerprint || slices.Equal(first.Needs(), second.Needs()))
+		return first.Fingerprint() == second.Fingerprint() &&
+			(first.Fingerprint() == r.fingerprint || slices.Equal(first.Needs(), second.Needs()))
 	})
 }
 
@@ -106,8 +108,9 @@ func occurrences(data []byte, secret string) [][]int {
 	escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(secret)
 	var found [][]int
 	for _, spelling := range []string{
-		secret, escaped, string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(escaped, "/", `\/`), strings.ReplaceAll(secret, "'", "''"),
-		strings.ReplaceAll(secret, "_", `\_`), url.QueryEscape(secret), url.PathEscape(secret), url.User(secret).String(),
+		secret, escaped, string(quoted[1 : len(quoted)-1]), strings.ReplaceAll(escaped, "/", `\/`),
+		strings.ReplaceAll(secret, "'", "''"), strings.ReplaceAll(secret, "_", `\_`),
+		url.QueryEscape(secret), url.PathEscape(secret), url.User(secret).String(),
 	} {
 		needle, unit := encodeLike(data, spelling), len(encodeLike(data, " "))
 		for at := 0; ; at++ {
@@ -139,18 +142,12 @@ func splice(data []byte, input Input, places [][]int) []byte {
 
 // encodeLike encodes text as a file's byte order mark says that the file is.
 func encodeLike(data []byte, text string) []byte {
-	var order binary.AppendByteOrder
-	switch {
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
-		order = binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		order = binary.BigEndian
-	default:
+	order := unicode.LittleEndian
+	if bytes.HasPrefix(data, []byte{0xFE, 0xFF}) {
+		order = unicode.BigEndian
+	} else if !bytes.HasPrefix(data, []byte{0xFF, 0xFE}) {
 		return []byte(text)
 	}
-	var encoded []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		encoded = order.AppendUint16(encoded, unit)
-	}
+	encoded, _ := unicode.UTF16(order, unicode.IgnoreBOM).NewEncoder().Bytes([]byte(text)) // Every character has a form.
 	return encoded
 }

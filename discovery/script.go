@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -17,7 +18,7 @@ func (p *page) readScript(at markdown.Element, script string, announced bool) {
 	var folder string
 	for _, command := range shell.Split(script) {
 		words := command.Words
-		if words[0] == "export" || words[0] == "set" || words[0] == "env" || words[0] == "sudo" {
+		if oneOf(words[0], "export", "set", "env", "sudo") {
 			words = words[1:]
 		}
 		if len(words) == 1 && isAssignment(words[0]) && len(exported) < maxInputs {
@@ -25,25 +26,23 @@ func (p *page) readScript(at markdown.Element, script string, announced bool) {
 			set(&exported, name, value)
 			continue
 		}
-		if len(words) == 2 && words[0] == "cd" && p.handWritten {
+		if len(words) == 2 && words[0] == "cd" && p.isDescriptor {
 			folder = words[1]
 		}
 		if len(words) == 0 || command.Compound || len(p.candidates) >= maxCandidates {
 			continue
 		}
-		if i := slices.IndexFunc(words, func(word string) bool { return word == "-t" || word == "--tag" }); i > 0 && i+1 < len(words) && words[1] == "build" {
+		if i := indexOf(words, "-t", "--tag"); i > 0 && i+1 < len(words) && words[1] == "build" {
 			p.builtImages = append(p.builtImages, withoutVersion(words[i+1]))
 		}
 		if c, ok := readAddCommand(words); ok {
 			p.propose(c, at, command.Line+1)
 			continue
 		}
-		c := candidate{form: scriptForm}
-		c.Source = "command line"
+		c := candidate{Proposal: Proposal{Launch: Launch{Dir: folder}, Source: "command line"}, form: scriptForm}
 		if at.Kind != markdown.Code {
 			c.form = mentionForm
 		}
-		c.Dir = folder
 		c.setCommand(words)
 		if announced && !isEverydayCommand(c.Command) || p.startsServer(c.Launch, at.Kind == markdown.Code) {
 			if own := c.Env; exported != nil {
@@ -55,64 +54,58 @@ func (p *page) readScript(at markdown.Element, script string, announced bool) {
 	}
 }
 
-var programPattern = pattern(`^[\w.~/\\:$-]*[A-Za-z][\w./\\-]*[A-Za-z0-9]$`)
+var (
+	looksLikeProgram = matcher(`^[\w.~/\\:$-]*[A-Za-z][\w./\\-]*[A-Za-z0-9]$`)
+	isServerScript   = matcher(`(^|[/\\_.-])(server|main|index)(\.(py|[mc]?js|ts))?$`)
+	isCapitalised    = matcher(`^[A-Z]`)
+	// isUsageWord matches a word of a usage line or of a listing of settings.
+	isUsageWord = matcher(`^\[|^=$`)
+)
 
 // startsServer reports whether a command that nothing marks as a launch looks like one.
 func (p *page) startsServer(l Launch, inBlock bool) bool {
 	name := program(l.Command)
-	if isEverydayCommand(name) || !inBlock && len(l.Args) == 0 || !programPattern().MatchString(l.Command) || isWebAddress(l.Command) {
+	switch {
+	case isEverydayCommand(name) || !inBlock && len(l.Args) == 0 || !looksLikeProgram(l.Command) || isWebAddress(l.Command):
 		return false
-	}
-	if isRunner(name) {
+	case isRunner(name):
 		t := targetOf(l)
-		return t.name != "" && t.kind != packageScript && name != "sh" && name != "bash" &&
-			(mentionsMCP(t.name) || p.aboutMCP && (p.concerns(t.name) || serverScriptPattern().MatchString(t.name) || p.handWritten && inBlock) ||
-				slices.Contains(l.Args, "mcp"))
-	}
-	// Output, folder listings, slash commands and sentences also stand in code blocks.
-	if strings.Contains(name, ".") || name != strings.ToLower(name) || l.Command[0] >= 'A' && l.Command[0] <= 'Z' || name == "mcp" || strings.LastIndex(l.Command, "/") == 0 ||
-		slices.ContainsFunc(l.Args, func(word string) bool { return strings.HasPrefix(word, "[") || word == "=" }) {
-		return false
-	}
-	if slices.ContainsFunc(l.Args, isEndpoint) { // A client, which is told where the server is.
-		return false
-	}
-	if p.specified && inBlock && strings.HasPrefix(l.Command, "/") {
+		fitsPage := p.aboutMCP && (p.concerns(t.name) || isServerScript(t.name) || p.isDescriptor && inBlock)
+		return t.name != "" && t.kind != packageScript && !oneOf(name, "sh", "bash") &&
+			(mentionsMCP(t.name) || fitsPage || slices.Contains(l.Args, "mcp"))
+	case strings.Contains(name, ".") || isCapitalised(l.Command) || name == "mcp" || strings.LastIndex(l.Command, "/") == 0,
+		slices.ContainsFunc(l.Args, isUsageWord):
+		return false // Output, folder listings, slash commands and sentences also stand in code blocks.
+	case slices.ContainsFunc(l.Args, isEndpoint):
+		return false // A client, which is told where the server is.
+	case p.followsSpec && inBlock && strings.HasPrefix(l.Command, "/"),
+		indexOf(l.Args, "mcp", "--mcp", "mcp-server", "stdio", "--stdio") == 0:
 		return true
 	}
-	serves := len(l.Args) > 0 && slices.Contains([]string{"mcp", "--mcp", "mcp-server", "stdio", "--stdio"}, l.Args[0])
-	plain := len(l.Args) == 0 || strings.HasPrefix(l.Args[0], "-") || slices.Contains([]string{"serve", "server", "start", "run"}, l.Args[0])
-	return serves || plain && mentionsMCP(name) && (p.concerns(name) || len(p.subject) == 0 || p.handWritten)
+	plain := len(l.Args) == 0 || strings.HasPrefix(l.Args[0], "-") || oneOf(l.Args[0], "serve", "server", "start", "run")
+	return plain && mentionsMCP(name) && (p.concerns(name) || len(p.subject) == 0 || p.isDescriptor)
 }
-
-var serverScriptPattern = pattern(`(^|[/\\_.-])(server|main|index)(\.(py|[mc]?js|ts))?$`)
 
 func isEverydayCommand(name string) bool {
-	switch name {
-	case "cd", "git", "pip", "pip3", "brew", "apt", "apt-get", "curl", "wget", "make", "cp", "mv", "rm", "mkdir", "ls", "cat", "echo", "source", "chmod",
-		"tail", "grep", "which", "claude", "codex", "gemini", "code", "cursor", "kubectl", "helm", "systemctl", "gh", "open", "export", "mcptray":
-		return true
-	}
-	return false
+	return oneOf(name, "cd", "git", "pip", "pip3", "brew", "apt", "apt-get", "curl", "wget", "make", "cp", "mv", "rm",
+		"mkdir", "ls", "cat", "echo", "source", "chmod", "tail", "grep", "which", "claude", "codex", "gemini", "code",
+		"cursor", "kubectl", "helm", "systemctl", "gh", "open", "export", "mcptray")
 }
+
+var isJSONObject = matcher(`(?s)^\s*\{.*":`)
 
 // readAddCommand reads "CLIENT mcp add ...", "CLIENT mcp add-json NAME JSON" and "CLIENT --add-mcp JSON".
 func readAddCommand(words []string) (c candidate, ok bool) {
 	c.form, c.Source = configForm, "add command"
-	at := slices.IndexFunc(words, func(word string) bool { return word == "add" || word == "add-json" || word == "--add-mcp" })
+	at := indexOf(words, "add", "add-json", "--add-mcp")
 	if at < 1 || words[at] != "--add-mcp" && words[at-1] != "mcp" {
 		return c, false
 	}
 	words = words[at+1:]
-	if i := slices.IndexFunc(words, func(word string) bool {
-		return strings.HasPrefix(strings.TrimSpace(word), "{") && strings.Contains(word, `":`)
-	}); i >= 0 && i <= 5 {
-		if c.readInlineEntry(words[i]) {
-			if name, _ := operand(words[:i]); c.name == "" {
-				c.name = name
-			}
-			return c, true
-		}
+	if i := slices.IndexFunc(words, isJSONObject); i >= 0 && i <= 5 && c.readInlineEntry(words[i]) {
+		name, _ := operand(words[:i])
+		c.name = cmp.Or(c.name, name)
+		return c, true
 	}
 	entry := addArguments(words)
 	c.name, c.Launch = entry.Get("name").String(), readEntry(entry)
@@ -127,7 +120,7 @@ func (c *candidate) readInlineEntry(text string) bool {
 	}
 	entries := findEntries(roots[0], true)
 	if len(entries) > 0 {
-		c.name, c.Launch = entries[0].name, entries[0].launch()
+		c.name, c.Launch = entries[0].name, entries[0].candidate(c.form, c.Source).Launch
 	}
 	return len(entries) > 0
 }
@@ -156,7 +149,8 @@ func addArguments(words []string) *tree.Node {
 		}
 		switch key {
 		case "env":
-			for env.Add("", scalar(value)); i+1 < len(words) && isAssignment(words[i+1]); i++ {
+			env.Add("", scalar(value))
+			for ; i+1 < len(words) && isAssignment(words[i+1]); i++ {
 				env.Add("", scalar(words[i+1]))
 			}
 		case "header":
@@ -169,13 +163,14 @@ func addArguments(words []string) *tree.Node {
 			entry.Add(key, scalar(value))
 		}
 	}
-	if len(operands) > 0 && !isWebAddress(operands[0]) && (!isRunner(operands[0]) || len(operands) > 1 && isRunner(operands[1])) {
+	if len(operands) > 0 && !isWebAddress(operands[0]) &&
+		(!isRunner(operands[0]) || len(operands) > 1 && isRunner(operands[1])) {
 		entry.Add("name", scalar(operands[0]))
 		operands = operands[1:]
 	}
 	switch {
 	case len(operands) == 0:
-	case isWebAddress(operands[0]) || typeOf(entry) == "http" || typeOf(entry) == "sse":
+	case isWebAddress(operands[0]) || oneOf(typeOf(entry), "http", "sse"):
 		entry.Add("url", scalar(operands[0]))
 	case len(operands) == 1:
 		entry.Add("command", scalar(operands[0]))
@@ -198,7 +193,8 @@ func addOption(flag string) string {
 		return "scope"
 	case "-t", "--transport", "--type":
 		return "transport"
-	case "--url", "--name", "--command", "--args", "--cwd", "--client-id", "--bearer-token-env-var", "--timeout", "--description", "--callback-port":
+	case "--url", "--name", "--command", "--args", "--cwd", "--client-id", "--bearer-token-env-var",
+		"--timeout", "--description", "--callback-port":
 		return flag
 	}
 	return ""

@@ -1,5 +1,10 @@
-// Package discovery turns the files in ~/.mcp into descriptions of servers.
-// It runs nothing and stores nothing.
+// Package discovery turns the files in ~/.mcp into descriptions of servers. It runs nothing and stores nothing.
+//
+// Watch follows the folder, Read and Parse take one file, and FromText takes what a user pasted. In a Markdown file,
+// several readers propose launches, and the table in rules.go ranks them. Normalize turns each launch's
+// secrets and placeholders into references, which Launch.Expand fills in when the server is started.
+//
+// The only lock is that of a Watcher, which holds it while it scans and calls back.
 package discovery
 
 import "time"

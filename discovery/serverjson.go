@@ -14,12 +14,10 @@ import (
 
 // isRegistryEntry reports whether a value is a server.json of the MCP registry.
 func isRegistryEntry(root *tree.Node) bool {
-	if root.Get("name").String() == "" {
-		return false
-	}
-	packaged := slices.ContainsFunc(root.Get("packages").Items(), func(p *tree.Node) bool { return p.Get("registrytype", "registryname") != nil })
-	remote := slices.ContainsFunc(root.Get("remotes").Items(), func(r *tree.Node) bool { return r.Get("type", "transporttype") != nil && r.Get("url") != nil })
-	return packaged || remote || strings.Contains(root.Get("schema").String(), "modelcontextprotocol")
+	isPackage := func(p *tree.Node) bool { return p.Get("registrytype", "registryname") != nil }
+	isRemote := func(r *tree.Node) bool { return r.Get("type", "transporttype") != nil && r.Get("url") != nil }
+	return root.Get("name").String() != "" && (strings.Contains(root.Get("schema").String(), "modelcontextprotocol") ||
+		slices.ContainsFunc(root.Get("packages").Items(), isPackage) || slices.ContainsFunc(root.Get("remotes").Items(), isRemote))
 }
 
 func registryProfile(root *tree.Node) Profile {
@@ -52,7 +50,7 @@ func readRegistryEntry(root *tree.Node) (proposals []Proposal, problems []string
 	}
 	for _, remote := range root.Get("remotes").Items() {
 		var r registryReader
-		r.readTransport(remote, func(name string) string { return r.value(name, member(remote.Get("variables"), name), true) })
+		r.readTransport(remote, func(name string) string { return r.value(name, variableOf(remote, name), true) })
 		proposals = append(proposals, Proposal{Launch: r.Launch, Line: remote.Line, Source: "registry remote"})
 	}
 	return proposals, problems
@@ -101,23 +99,26 @@ func (r *registryReader) readPackage(pkg *tree.Node) bool {
 	default:
 		return false
 	}
-	if runtime := pkg.Get("runtimehint").String(); runtime == "bunx" && kind == "npm" || runtime == "podman" && r.Command == "docker" {
+	runtime := pkg.Get("runtimehint").String()
+	if runtime == "bunx" && kind == "npm" || runtime == "podman" && r.Command == "docker" {
 		r.Command = runtime
 	}
+	last := len(options) - 1
 	// With --from or --package the options already name the package, and may name the program too.
-	if i := slices.IndexFunc(options, func(o string) bool { return o == "--from" || o == "--package" }); i >= 0 {
-		if trail = []string{name}; len(options) > i+2 && flagBefore(options, len(options)-1) == "" && !strings.HasPrefix(options[len(options)-1], "-") {
+	if i := indexOf(options, "--from", "--package"); i >= 0 {
+		trail = []string{name}
+		if last > i+1 && flagBefore(options, last) == "" && !strings.HasPrefix(options[last], "-") {
 			trail = nil
 		}
 	}
 	// Some spell out the whole command line.
-	if last := len(options) - 1; last >= 0 && kind != "nuget" && !slices.Contains([]string{"--from", "--package", "--with", "--name"}, flagBefore(options, last)) &&
+	if last >= 0 && kind != "nuget" && !oneOf(flagBefore(options, last), "--from", "--package", "--with", "--name") &&
 		strings.HasSuffix("/"+withoutVersion(options[last]), "/"+withoutVersion(name)) {
 		options, name = options[:last], options[last]
 		trail = append(trail[:max(len(trail)-1, 0)], name)
 	}
 	lead = slices.DeleteFunc(lead, func(option string) bool { return slices.Contains(options, option) })
-	if source != nil && !slices.ContainsFunc(options, func(option string) bool { return strings.Contains(option, "//"+source.Host) }) {
+	if source != nil && !strings.Contains(strings.Join(options, " "), "//"+source.Host) {
 		switch kind {
 		case "npm":
 			lead = append(lead, "--registry="+source.String())
@@ -143,14 +144,9 @@ func (r *registryReader) readPackage(pkg *tree.Node) bool {
 // In the usual registry, the same name may be a stranger's.
 func otherRegistry(pkg *tree.Node) *url.URL {
 	address, err := url.Parse(pkg.Get("registrybaseurl").String())
-	if err != nil || address.Host == "" {
-		return nil
-	}
-	usual := []string{
+	if err != nil || oneOf(strings.TrimPrefix(strings.ToLower(address.Host), "www."), "",
 		"registry.npmjs.org", "npmjs.org", "npmjs.com", "pypi.org", "pypi.python.org", "api.nuget.org", "nuget.org",
-		"docker.io", "index.docker.io", "registry-1.docker.io", "hub.docker.com",
-	}
-	if slices.Contains(usual, strings.TrimPrefix(strings.ToLower(address.Host), "www.")) {
+		"docker.io", "index.docker.io", "registry-1.docker.io", "hub.docker.com") {
 		return nil
 	}
 	return address
@@ -159,7 +155,7 @@ func otherRegistry(pkg *tree.Node) *url.URL {
 // withValuesInEnv turns "-e NAME=${input}" into "-e NAME", so that no secret shows among a process's arguments.
 func (r *registryReader) withValuesInEnv(options []string) []string {
 	for i, option := range options {
-		if name, value, ok := strings.Cut(option, "="); ok && strings.Contains(value, "${") && isEnvFlag(flagBefore(options, i)) {
+		if name, value, _ := strings.Cut(option, "="); hasBracedVariable(value) && isEnvFlag(flagBefore(options, i)) {
 			set(&r.Env, name, value)
 			options[i] = name
 		}
@@ -182,13 +178,14 @@ func (r *registryReader) arguments(list *tree.Node) []string {
 		}
 		// A named argument that says nothing of a value is a switch.
 		describesValue := argument.Get("valuehint", "format", "placeholder", "choices", "issecret") != nil
-		switch boolean := argument.Get("format").String() == "boolean"; {
-		case named && boolean && argument.Get("value") == nil:
+		valueFollows := len(flag) == len("-e") && i+1 < len(items) && items[i+1].Get("type").String() == "positional"
+		standsBare := argument.Get("description") == nil || oneOf(flag, "-y", "-i", "--rm") || valueFollows
+		switch {
+		case named && argument.Get("format").String() == "boolean" && argument.Get("value") == nil:
 			if required || argument.Get("default").True() {
 				args = append(args, flag)
 			}
-		case named && !given && !describesValue && (argument.Get("description") == nil || flag == "-y" || flag == "-i" || flag == "--rm" ||
-			len(flag) == len("-e") && i+1 < len(items) && items[i+1].Get("type").String() == "positional"):
+		case named && !given && !describesValue && standsBare:
 			args = append(args, flag)
 		case given || required || named:
 			value := r.value(cmp.Or(inputName(label), "ARGUMENT"), argument, false)
@@ -220,7 +217,7 @@ func (r *registryReader) value(name string, input *tree.Node, required bool) str
 	required = required || input.Get("isrequired").True()
 	if fixed := input.Get("value").String(); fixed != "" {
 		return fillBraces(fixed, func(name string) string {
-			if variable := member(input.Get("variables"), name); variable != nil {
+			if variable := variableOf(input, name); variable != nil {
 				return r.value(name, variable, required)
 			}
 			return ""
@@ -241,6 +238,7 @@ func (r *registryReader) value(name string, input *tree.Node, required bool) str
 	return Reference{InputReference, name}.String()
 }
 
+// bracesPattern finds the registry's own {name}. Some authors put a dollar sign before it.
 var bracesPattern = pattern(`\$?\{[\w.-]+\}`)
 
 // fillBraces replaces each {name} for which variable has a value.
@@ -253,4 +251,6 @@ func fillBraces(text string, variable func(name string) string) string {
 	})
 }
 
-func member(object *tree.Node, key string) *tree.Node { return object.Get(tree.Fold(key)) }
+func variableOf(owner *tree.Node, name string) *tree.Node {
+	return owner.Get("variables").Get(tree.Fold(name))
+}

@@ -1,16 +1,12 @@
 package discovery
 
 import (
-	"cmp"
 	"errors"
 	"path"
-	"slices"
 	"strings"
 
 	"mcptray/discovery/internal/markdown"
 	"mcptray/discovery/internal/shell"
-	"mcptray/discovery/internal/tree"
-	"mcptray/discovery/variable"
 )
 
 // FromText reads what a user typed or pasted: a URL, a command line, an
@@ -44,10 +40,11 @@ func FromText(text string) ([]Server, error) {
 
 func readSnippet(text string) (file File) {
 	block := markdown.Element{Text: text + "\n", Line: 1}
-	if document := markdown.Scan(text); len(document.Elements) == 1 && document.Elements[0].Kind == markdown.Code && document.FrontMatter == nil {
+	document := markdown.Scan(text)
+	if len(document.Elements) == 1 && document.Elements[0].Kind == markdown.Code && document.FrontMatter == nil {
 		block = document.Elements[0]
 	} else if strings.Contains(text, "```") || document.FrontMatter != nil {
-		file.readMarkdown("", text)
+		file.readMarkdown("", text, rankingRules())
 		return file
 	}
 	format, roots, err := parseBlock(block)
@@ -57,11 +54,8 @@ func readSnippet(text string) (file File) {
 	if file.readConfig("", roots, true); len(file.Servers)+len(file.Problems) > 0 {
 		return file
 	}
-	commands := shell.Split(block.Text)
-	label, _, _ := markdownText(text).Label()
-	if _, key := keyOf(label, ""); format != "" || key != "" || len(commands) == 0 || strings.Contains(strings.TrimSpace(block.Text), "\n") && len(commands) > 1 ||
-		strings.ContainsAny(text[:1], "#-*{[|") || installLinkPattern().MatchString(text) && len(commands[0].Words) == 1 {
-		file.readMarkdown("", text)
+	if format != "" || !isCommandLine(text, block.Text) {
+		file.readMarkdown("", text, rankingRules())
 		return file
 	}
 	c := commandCandidate(splitWords(block.Text))
@@ -71,7 +65,15 @@ func readSnippet(text string) (file File) {
 	return File{Servers: []Server{{Profile: Profile{Name: c.name}, Proposals: []Proposal{c.Proposal}}}}
 }
 
-func markdownText(text string) markdown.Element { return markdown.Element{Text: text} }
+// isCommandLine reports whether a pasted text, which is the script or a fence around it, is one command or URL.
+func isCommandLine(text, script string) bool {
+	commands := shell.Split(script)
+	if len(commands) == 0 || startsWithAny(text, "#-*{[|") || keyOfLine(markdown.Element{Text: text}) != "" {
+		return false
+	}
+	isInstallLink := len(commands[0].Words) == 1 && installLinkPattern().MatchString(text)
+	return !isInstallLink && (len(commands) == 1 || !strings.Contains(strings.TrimSpace(script), "\n"))
+}
 
 // commandCandidate reads words that are an "mcp add" line, a lone URL or a command.
 func commandCandidate(words []string) candidate {
@@ -79,7 +81,7 @@ func commandCandidate(words []string) candidate {
 		return c
 	}
 	var c candidate
-	if len(words) == 1 && (strings.Contains(words[0], "://") || bareHostPattern().MatchString(words[0]) && strings.ContainsAny(words[0], ":/")) {
+	if len(words) == 1 && (strings.Contains(words[0], "://") || isBareHost(words[0]) && strings.ContainsAny(words[0], ":/")) {
 		c.Launch, c.Source = urlLaunch(addressIn(words[0], true)), "URL"
 	} else if len(words) > 0 {
 		c.setCommand(words)
@@ -104,43 +106,4 @@ func FromCommand(argv []string) Server {
 		id = Slug(c.name)
 	}
 	return Server{ID: id, Proposals: []Proposal{c.Proposal}}
-}
-
-// suggestID names a launch after its package, script or host.
-func suggestID(l Launch) string {
-	name := targetOf(l).name
-	name = variable.Replace(name, findReferences(name), func(variable.Variable) string { return "" })
-	parts := strings.FieldsFunc(withoutVersion(name), func(r rune) bool { return r == '/' || r == '\\' })
-	if isWebAddress(name) {
-		// Of mcp.linear.app, the part before the last says most.
-		if parts = strings.Split(hostOf(name), "."); isLoopback(hostOf(name)) || strings.Trim(hostOf(name), "0123456789.") == "" {
-			return "local"
-		}
-		parts = parts[:max(len(parts)-1, 1)]
-		if len(parts) > 2 && !isGenericName(parts[0]) {
-			parts = parts[:1]
-		}
-	}
-	for _, part := range slices.Backward(parts) {
-		if part = shortName(strings.TrimSuffix(part, scriptSuffixPattern().FindString(part))); !isGenericName(part) {
-			return Slug(part)
-		}
-	}
-	return Slug(cmp.Or(program(l.Command), "server"))
-}
-
-var (
-	scriptSuffixPattern = pattern(`\.([mc]?js|ts|py|jar|dll|sh|exe|git)$`)
-	affixPattern        = pattern(`(?i)^((mcp|server)[ _-]+)+|([ _-]+(mcp|server))+$`)
-)
-
-// shortName drops the words that every server's name has.
-func shortName(name string) string { return affixPattern().ReplaceAllString(name, "") }
-
-func isGenericName(name string) bool {
-	switch tree.Fold(name) {
-	case "", "mcp", "server", "index", "main", "cli", "app", "dist", "build", "src", "bin", "api", "www", "co", "com":
-		return true
-	}
-	return false
 }

@@ -12,84 +12,85 @@ import (
 // readStatements proposes the launch that the front matter and the bullets
 // state, and returns them as one entry, in which the front matter prevails.
 func (p *page) readStatements() *tree.Node {
-	stated := readBullets(p.Elements, p.handWritten)
-	if !p.handWritten {
-		stated = p.withoutChatter(stated)
+	stated := readBullets(p.Elements, p.isDescriptor)
+	if !p.isDescriptor {
+		stated = p.launchLinesOf(stated)
 	}
-	at, source := markdown.Element{Line: 1}, "bullets"
+	c, at := candidate{form: statedForm, entry: stated}, markdown.Element{Line: 1}
+	c.Source = bulletsSource
+	if p.addFrontMatter(stated) {
+		c.Source, at.Line = frontMatterSource, p.FrontMatter.Line
+	}
+	c.Launch = readEntry(stated)
+	if added, ok := readAddCommand(append([]string{c.Command}, c.Args...)); ok {
+		c.Launch = added.Launch
+	}
+	switch {
+	case c.Command == "" && c.URL == "":
+		return stated
+	case c.Source == frontMatterSource:
+	case !p.isDescriptor:
+		c.form = configForm
+	case !p.aboutMCP && !p.followsSpec && len(stated.Children) == 1 && len(p.Elements) > 4 &&
+		!isEndpoint(c.URL) && !isRunner(program(c.Command)):
+		return stated // A note that happens to hold one such label.
+	}
+	place := cmp.Or(commandOf(stated), stated.Get("url"), object())
+	if c.Command == "" || c.URL == "" || urlTarget(c.URL).kind == localURL {
+		p.propose(c, at, place.Line)
+		return stated
+	}
+	// A command starts only a local URL. Beside it, a remote one is another way in.
+	local, remote := c, c
+	local.URL, local.Transport, local.Headers, local.OAuth, local.Health = "", "", nil, nil, nil
+	remote.Command, remote.Args, remote.Env, remote.Dir = "", nil, nil, ""
+	p.propose(local, at, place.Line)
+	if !isPage(remote.URL) {
+		p.propose(remote, at, cmp.Or(stated.Get("url"), place).Line)
+	}
+	return stated
+}
+
+// addFrontMatter lays the front matter over the bullets, and reports whether it states the launch.
+func (p *page) addFrontMatter(stated *tree.Node) (statesLaunch bool) {
 	front := p.readFrontMatter()
-	if commandOf(front) != nil || urlOf(front) != "" && (isEndpoint(urlOf(front)) || p.handWritten && front.Get("date", "layout", "slug") == nil) {
-		at.Line, source = p.FrontMatter.Line, "front matter"
+	isBlogPost := front.Get("date", "layout", "slug") != nil
+	statesLaunch = commandOf(front) != nil || isEndpoint(urlOf(front)) || urlOf(front) != "" && p.isDescriptor && !isBlogPost
+	if statesLaunch {
 		stated.Children = slices.DeleteFunc(stated.Children, func(n *tree.Node) bool {
 			return n.Key == "url" || n.Key == "command" || commandOf(front) != nil && n.Key == "args"
 		})
 	}
 	for _, member := range front.Members() {
-		key := cmp.Or(topicOf(member.Key), member.Key)
-		switch {
-		case key == "version":
-			key = "specversion"
-		case source != "front matter" && key != "name" && key != "id" && key != "description" && topicOf(key) == "":
-			continue
-		}
-		stated.Add(key, member)
-	}
-	c := candidate{form: statedForm, entry: stated, disabled: isDisabled(stated)}
-	c.Launch, c.Source = readEntry(stated), source
-	if added, ok := readAddCommand(append([]string{c.Command}, c.Args...)); ok {
-		c.Launch = added.Launch
-	}
-	origin := cmp.Or(commandOf(stated), stated.Get("url"), object())
-	switch {
-	case c.Command == "" && c.URL == "":
-		return stated
-	case source == "front matter":
-	case !p.handWritten:
-		c.form = configForm
-		c.score = -5
-	case !p.aboutMCP && !p.specified && len(stated.Children) == 1 && len(p.Elements) > 4 && !isEndpoint(c.URL) && !isRunner(program(c.Command)):
-		return stated // A note that happens to hold one such label.
-	}
-	// A command starts only a local URL. Beside it, a remote one is another way in.
-	if c.Command != "" && c.URL != "" && urlTarget(c.URL).kind != localURL {
-		remote := c
-		remote.Command, remote.Args, remote.Env, remote.Dir = "", nil, nil, ""
-		c.URL, c.Transport, c.Headers, c.OAuth, c.Health = "", "", nil, nil, nil
-		if c.score++; isEndpoint(remote.URL) || remote.Transport != "" {
-			remote.score += 50
-		} else {
-			c.score += 50
-		}
-		if !isPage(remote.URL) {
-			p.propose(remote, at, cmp.Or(stated.Get("url"), origin).Line)
+		if key := cmp.Or(topicOf(member.Key), member.Key); key == "version" {
+			stated.Add("specversion", member)
+		} else if statesLaunch || oneOf(key, "name", "id", "description") || topicOf(key) != "" {
+			stated.Add(key, member)
 		}
 	}
-	p.propose(c, at, origin.Line)
-	return stated
+	return statesLaunch
 }
 
-// withoutChatter keeps of a README's labelled lines those that state a launch.
+// launchLinesOf keeps of a README's labelled lines those that state a launch.
 // Its other labels belong to tools' parameters and to samples.
-func (p *page) withoutChatter(stated *tree.Node) *tree.Node {
+func (p *page) launchLinesOf(stated *tree.Node) *tree.Node {
 	kept := object()
+	command, args, address := stated.Get("command"), stated.Get("args"), stated.Get("url")
+	kept.Add("command", command)
+	if command != nil && args != nil && args.Line > command.Line && args.Line <= command.Line+3 {
+		kept.Add("args", args)
+	}
+	if launch := readEntry(kept); launch.Command == "" || !p.startsServer(launch, true) {
+		kept = object()
+		if isEndpoint(address.String()) {
+			kept.Add("url", address)
+		}
+	}
 	kept.Add(capabilityTopic, stated.Get(capabilityTopic))
-	command := stated.Get("command")
-	if command != nil {
-		kept.Add("command", command)
-		if args := stated.Get("args"); args != nil && args.Line > command.Line && args.Line <= command.Line+3 {
-			kept.Add("args", args)
-		}
-		if launch := readEntry(kept); launch.Command != "" && p.startsServer(launch, true) {
-			return kept
-		}
-	}
-	kept.Children = slices.DeleteFunc(kept.Children, func(n *tree.Node) bool { return n.Key != capabilityTopic })
-	if address := stated.Get("url"); isEndpoint(address.String()) {
-		kept.Add("url", address)
-	}
 	return kept
 }
 
+// readFrontMatter parses it, and proposes the entries of a client's configuration in it.
 func (p *page) readFrontMatter() *tree.Node {
 	if p.FrontMatter == nil {
 		return nil
@@ -100,16 +101,14 @@ func (p *page) readFrontMatter() *tree.Node {
 	}
 	roots, err := parse(p.FrontMatter.Text)
 	if err != nil {
-		p.problem(blockProblem("front matter", p.FrontMatter.Line, err))
+		p.problem(blockProblem(frontMatterSource, p.FrontMatter.Line, err))
 	}
 	if len(roots) == 0 {
 		return nil
 	}
 	for _, entry := range findEntries(roots[0], false) {
 		if entry.node != roots[0] && topicOf(entry.name) == "" {
-			c := candidate{form: statedForm, name: entry.name, entry: entry.node, disabled: isDisabled(entry.node)}
-			c.Launch, c.Source = entry.launch(), "front matter"
-			p.propose(c, *p.FrontMatter, entry.node.Line)
+			p.propose(entry.candidate(statedForm, frontMatterSource), *p.FrontMatter, entry.node.Line)
 		}
 	}
 	if title := roots[0].Get("title").String(); p.title == "" && strings.TrimSpace(title) != "" {

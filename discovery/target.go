@@ -1,26 +1,27 @@
 package discovery
 
 import (
-	"net/netip"
 	"slices"
 	"strings"
+
+	"mcptray/auth/origin"
 )
 
-// targetKind is what sort of thing a launch starts or reaches, as its share of the score.
+// targetKind is what sort of thing a launch starts or reaches.
 type targetKind int
 
 const (
-	tooling       targetKind = -100 // an installer or an inspector
-	chore         targetKind = -60  // a developer's tool, a test, or a subcommand that is run once
-	sampleHost    targetKind = -40
-	packageScript targetKind = -20
-	hostTemplate  targetKind = -10
-	localURL      targetKind = 2
-	checkout      targetKind = 6
-	installed     targetKind = 18
-	container     targetKind = 22
-	published     targetKind = 30
-	hostedURL     targetKind = 33
+	installed     targetKind = iota // a program on the PATH
+	checkout                        // a file or project on this computer
+	published                       // a package that its runner fetches
+	container                       // an image
+	packageScript                   // "npm start" and the like
+	chore                           // a developer's tool, a test, or a subcommand that is run once
+	tooling                         // an installer or an inspector
+	hostedURL
+	localURL
+	hostTemplate
+	sampleHost
 )
 
 // target is the package, image, program or URL at the heart of a launch.
@@ -37,18 +38,20 @@ type target struct {
 
 func (l Launch) commandLine() string { return l.Command + " " + strings.Join(l.Args, " ") }
 
+// isPublic reports whether anyone could have named the target, with nothing installed.
+func (t target) isPublic() bool {
+	return t.kind == published || t.kind == container || t.kind == hostedURL
+}
+
 func isRunner(name string) bool {
-	switch strings.TrimRight(name, "0123456789.") {
-	case "npx", "bunx", "pnpx", "uvx", "pipx", "dnx", "jbang", "docker", "podman", "uv", "node", "bun", "deno", "tsx", "python", "py",
-		"go", "cargo", "java", "dotnet", "ruby", "php", "npm", "pnpm", "yarn", "poetry", "fastmcp", "sh", "bash", "env", "cmd":
-		return true
-	}
-	return false
+	return oneOf(strings.TrimRight(name, "0123456789."), "npx", "bunx", "pnpx", "uvx", "pipx", "dnx", "jbang", "docker",
+		"podman", "uv", "node", "bun", "deno", "tsx", "python", "py", "go", "cargo", "java", "dotnet", "ruby", "php", "npm",
+		"pnpm", "yarn", "poetry", "fastmcp", "sh", "bash", "env", "cmd")
 }
 
 // process finds what a launch's command runs, looking through wrappers such as "cmd /c".
 func (l Launch) process() target {
-	if name := program(l.Command); name == "cmd" || name == "wsl" || name == "env" {
+	if name := program(l.Command); oneOf(name, "cmd", "wsl", "env") {
 		isProgram := func(word string) bool {
 			return len(word) > 2 && !isAssignment(word) && program(word) != name || word == "uv"
 		}
@@ -67,36 +70,36 @@ func targetOf(l Launch) target {
 	}
 	t := l.process()
 	args, rest := l.Args, t.args
-	if i := slices.IndexFunc(rest, isWebAddress); i >= 0 && bridgePattern().MatchString(t.name) {
+	if i := slices.IndexFunc(rest, isWebAddress); i >= 0 && isBridge(t.name) {
 		t = urlTarget(rest[i])
 		t.indirect = true
 		return t
 	}
 	line := " " + strings.Join(rest, " ") + " "
-	t.listens = listensPattern().MatchString(line) || t.kind == container && !slices.ContainsFunc(args, isInteractiveFlag)
+	t.listens = choosesNetwork(line) || t.kind == container && !slices.ContainsFunc(args, isInteractiveFlag)
 	switch {
 	case strings.Contains(t.name, "smithery") && slices.Contains(rest, "run"):
 		t.kind = checkout
-	case t.kind != checkout && toolingPattern().MatchString(withoutVersion(t.name)):
+	case t.kind != checkout && isTooling(withoutVersion(t.name)):
 		t.kind = tooling
-	case !strings.HasPrefix(t.name, "/") && chorePattern().MatchString(withoutVersion(t.name)) || oneOffPattern().MatchString(line):
+	case !strings.HasPrefix(t.name, "/") && isChore(withoutVersion(t.name)) || runsOnce(line):
 		t.kind = chore
 	}
 	return t
 }
 
 var (
-	bridgePattern  = pattern(`(^|/)(mcp-remote|mcp-proxy|supergateway)(@|$)`)
-	listensPattern = pattern(`(?i) (--?(transport|t|mode)[ =])(sse|http|streamable)| --(sse|http|streamable\S*) |^ (sse|http|streamable-http) `)
-	toolingPattern = pattern(`(?i)smithery|(^|/|mcp-)inspector$|(^|/)(create-|install-mcp|add-mcp|mcp-get|mcpm$|mcpb$|dxt$|skills$)`)
-	chorePattern   = pattern(`(?i)(^|/)(pytest$|ruff$|mypy$|black$|pre-commit$|tsc$|eslint$|prettier$|vitest$|jest$|wrangler$|vercel$|ngrok$|twine$|pip$|venv$|build$|playwright$|mcp-publisher$)|(^|[/_])(tests?|setup|install)[_./-]`)
-	oneOffPattern  = pattern(`^ (-y )?(mcp )?(install|uninstall|setup|init|login|logout|auth|configure|config|doctor|update|upgrade|test|build|dev|add|remove|list|help|version|status|inspect) |` +
-		` --(help|version|install|setup|login|(init|list|generate)(-[a-z]+)?) | (-h|--config) $`)
+	isBridge       = matcher(`(^|/)(mcp-remote|mcp-proxy|supergateway)(@|$)`)
+	choosesNetwork = matcher(`(?i) (--?(transport|t|mode)[ =])(sse|http|streamable)| --(sse|http|streamable\S*) `,
+		`(?i)^ (sse|http|streamable-http) `)
+	isTooling = matcher(`(?i)smithery|(^|/|mcp-)inspector$|(^|/)(create-|install-mcp|add-mcp|mcp-get|mcpm$|mcpb$|dxt$|skills$)`)
+	isChore   = matcher(`(?i)(^|/)(pytest|ruff|mypy|black|pre-commit|tsc|eslint|prettier|vitest|jest|wrangler|vercel|ngrok)$`,
+		`(?i)(^|/)(twine|pip|venv|build|playwright|mcp-publisher)$|(^|[/_])(tests?|setup|install)[_./-]`)
+	runsOnce = matcher(` --(help|version|install|setup|login|(init|list|generate)(-[a-z]+)?) | (-h|--config) $`,
+		`^ (-y )?(mcp )?(install|uninstall|setup|init|login|logout|auth|configure|config|doctor|update|upgrade|`+
+			`test|build|dev|add|remove|list|help|version|status|inspect) `)
+	isInteractiveFlag = matcher(`^(--interactive|-i.{0,2}|-[^-](i.?|.i))$`)
 )
-
-func isInteractiveFlag(word string) bool {
-	return word == "--interactive" || len(word) <= 4 && strings.HasPrefix(word, "-") && strings.Contains(word, "i") && word[1] != '-'
-}
 
 // commandTarget finds what a command runs, and the arguments that go to that.
 func commandTarget(command string, args []string) target {
@@ -135,12 +138,12 @@ func commandTarget(command string, args []string) target {
 	switch local := slices.ContainsFunc(args[:len(args)-len(rest)], isLocalPath); {
 	case kind == published && (runner == "docker" || runner == "podman"):
 		kind = container
-	case local || name == "tsx" || name == "ts-node" || name == "fastmcp" || name == "mcp":
+	case local || oneOf(name, "tsx", "ts-node", "fastmcp", "mcp"):
 		kind = checkout
 		if inner, after := operand(rest); inner != "" && (isRunner(name) || name == "ts-node") {
 			name, rest = inner, after
 		}
-	case strings.HasPrefix(name, "jsr:") || strings.HasPrefix(name, "npm:") || runner == "go" && strings.Contains(name, "@"):
+	case strings.HasPrefix(name, "jsr:"), strings.HasPrefix(name, "npm:"), runner == "go" && strings.Contains(name, "@"):
 		kind = published
 	case strings.HasPrefix(runner, "py") && slices.Contains(args, "-m"):
 		kind = installed
@@ -155,21 +158,19 @@ func commandTarget(command string, args []string) target {
 }
 
 func isLocalPath(word string) bool {
-	return word != "" && strings.ContainsAny(word[:1], `./~<$`) || strings.Contains(word, `:\`) || samplePathPattern().MatchString(word)
+	return startsWithAny(word, `./~<$`) || strings.Contains(word, `:\`) || samplePathPattern().MatchString(word)
 }
 
 // operand gives the first word that is neither an option of a runner nor its value.
 func operand(args []string) (string, []string) {
 	for i := 0; i < len(args); i++ {
-		switch args[i] {
-		case "--from", "--with", "--python", "--directory", "--project", "--package", "--registry", "--index", "--index-url", "--spec", "--env-file", "--extra",
-			"-e", "--env", "-v", "--volume", "-p", "--publish", "--name", "--network", "--net", "--mount", "-w", "--workdir", "-u", "--user",
-			"--entrypoint", "--platform", "--add-host", "--pull", "--prefix", "--cwd", "-f", "-cp", "--label", "--restart", "--cap-add", "--memory":
+		if oneOf(args[i], "--from", "--with", "--python", "--directory", "--project", "--package", "--registry", "--index",
+			"--index-url", "--spec", "--env-file", "--extra", "-e", "--env", "-v", "--volume", "-p", "--publish", "--name",
+			"--network", "--net", "--mount", "-w", "--workdir", "-u", "--user", "--entrypoint", "--platform", "--add-host",
+			"--pull", "--prefix", "--cwd", "-f", "-cp", "--label", "--restart", "--cap-add", "--memory") {
 			i++
-		default:
-			if !strings.HasPrefix(args[i], "-") {
-				return args[i], args[i+1:]
-			}
+		} else if !strings.HasPrefix(args[i], "-") {
+			return args[i], args[i+1:]
 		}
 	}
 	return "", nil
@@ -187,13 +188,13 @@ func withoutVersion(name string) string {
 func urlTarget(address string) target {
 	t := target{kind: hostedURL, name: address}
 	switch host := hostOf(address); {
-	case isLoopback(host) || host == "0.0.0.0" || host == "host.docker.internal":
+	case meansThisComputer(host) || oneOf(host, "0.0.0.0", "host.docker.internal"):
 		t.kind = localURL
 	case isPlaceholder(host, false) || strings.ContainsAny(host, "${<[") || !strings.Contains(host, "."):
 		t.kind = hostTemplate
-	case toolingPattern().MatchString(host): // An installer's own proxy, not the server's address.
+	case isTooling(host): // An installer's own proxy, not the server's address.
 		t.kind = checkout
-	case sampleHostPattern().MatchString(host):
+	case isSampleAddress(host):
 		t.kind = sampleHost
 	}
 	return t
@@ -208,14 +209,14 @@ func hostOf(address string) string {
 	return strings.ToLower(host)
 }
 
-func isLoopback(host string) bool {
-	ip, err := netip.ParseAddr(strings.Trim(host, "[]"))
-	return host == "localhost" || strings.HasSuffix(host, ".localhost") || err == nil && ip.IsLoopback()
+// meansThisComputer says what an author intends by a host. Only origin.IsLoopback says where it is sure to lead.
+func meansThisComputer(host string) bool {
+	return origin.IsLoopback(host) || strings.HasSuffix(host, ".localhost")
 }
 
 // withScheme completes an address that was typed without one.
 func withScheme(address string) string {
-	if isLoopback(hostOf(address)) {
+	if meansThisComputer(hostOf(address)) {
 		return "http://" + address
 	}
 	return "https://" + address

@@ -33,6 +33,9 @@ func findVariables(text string) []variable.Variable {
 	})
 }
 
+// hasBracedVariable is true of broken variables too, so that no such text is taken for a secret or a placeholder.
+func hasBracedVariable(text string) bool { return strings.Contains(text, "${") }
+
 // variables spells each variable in a value as one of our references.
 func (n *normalizer) variables(p place, value string) string {
 	found := findVariables(value)

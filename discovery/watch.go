@@ -118,7 +118,8 @@ func (w *Watcher) scanWhenDue(due <-chan struct{}) {
 // With kqueue, any file may be one that obstructs.
 func (w *Watcher) concerns(path string) bool {
 	parent := filepath.Dir(path)
-	return usesKqueue || path == w.folder.path || isDescriptorName(filepath.Base(path)) || parent != w.folder.path && parent != filepath.Dir(w.folder.path)
+	return usesKqueue || path == w.folder.path || isDescriptorName(filepath.Base(path)) ||
+		parent != w.folder.path && parent != filepath.Dir(w.folder.path)
 }
 
 func (w *Watcher) scan(patient bool) {

@@ -83,7 +83,8 @@ func (a answer) server(name string, file maskedFile) (discovery.Server, error) {
 		return discovery.Server{}, fmt.Errorf("the model's answer cannot be used: %w", launch.Validate())
 	}
 	// Reading the answer back as a descriptor bounds and masks its prose.
-	read := discovery.Parse(strings.TrimSuffix(name, filepath.Ext(name))+".md", discovery.Render(discovery.Profile{Name: a.Name, Description: a.Description}, launch))
+	rendered := discovery.Render(discovery.Profile{Name: a.Name, Description: a.Description}, launch)
+	read := discovery.Parse(strings.TrimSuffix(name, filepath.Ext(name))+".md", rendered)
 	if len(read.Servers) == 0 {
 		return discovery.Server{}, errors.New("the model's answer cannot be used; " + askAgain)
 	}

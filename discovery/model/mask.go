@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -42,14 +43,16 @@ func mask(name string, data []byte) maskedFile {
 		secrets = append(secrets, text[found.Start:found.End])
 	}
 	for _, match := range toldPattern().FindAllStringSubmatch(text, -1) {
-		plainWord := strings.Trim(strings.ToLower(match[2]), "abcdefghijklmnopqrstuvwxyz") == "" && !strings.HasPrefix(strings.ToLower(match[0]), "password is")
+		plainWord := strings.Trim(strings.ToLower(match[2]), "abcdefghijklmnopqrstuvwxyz") == "" &&
+			!strings.HasPrefix(strings.ToLower(match[0]), "password is")
 		if told := match[1] + match[2]; (match[1] != "" || !plainWord) && len(told) >= 4 && !isName(told) {
 			secrets = append(secrets, told)
 		}
 	}
-	secrets = append(secrets, slices.DeleteFunc(wordPattern().FindAllString(text, -1), func(word string) bool { return !isRandom(word) })...)
+	words := wordPattern().FindAllString(text, -1)
+	secrets = append(secrets, slices.DeleteFunc(words, func(word string) bool { return !isRandom(word) })...)
 	// Longer ones come first, as one may hold another.
-	slices.SortFunc(secrets, func(a, b string) int { return slices.Compare([]int{len(b), strings.Compare(a, b)}, []int{len(a), 0}) })
+	slices.SortFunc(secrets, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	file := maskedFile{secrets: slices.DeleteFunc(slices.Compact(secrets), func(s string) bool { return len(s) < 4 })}
 	var pairs []string
 	for i, secret := range file.secrets {

@@ -9,11 +9,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/netip"
 	"net/url"
 	"strings"
 	"time"
 
+	"mcptray/auth/origin"
 	"mcptray/discovery"
 	"mcptray/discovery/internal/fetch"
 )
@@ -84,7 +84,8 @@ func (c Client) chat(ctx context.Context, text string) (string, error) {
 	}
 	body, err := c.post(ctx, request)
 	// Not every endpoint knows response_format, and the instructions hold the schema too.
-	if refusal, ok := errors.AsType[*fetch.StatusError](err); ok && (refusal.Code == http.StatusBadRequest || refusal.Code == http.StatusUnprocessableEntity) {
+	refusal, refused := errors.AsType[*fetch.StatusError](err)
+	if refused && (refusal.Code == http.StatusBadRequest || refusal.Code == http.StatusUnprocessableEntity) {
 		request.Format = nil
 		body, err = c.post(ctx, request)
 	}
@@ -108,8 +109,7 @@ func (c Client) post(ctx context.Context, chat chatRequest) ([]byte, error) {
 	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Host == "" {
 		return nil, errors.New("no http or https URL is set for it")
 	}
-	ip, _ := netip.ParseAddr(endpoint.Hostname()) // A name is no loopback address.
-	if c.Key != "" && endpoint.Scheme == "http" && endpoint.Hostname() != "localhost" && !ip.IsLoopback() {
+	if c.Key != "" && endpoint.Scheme == "http" && !origin.IsLoopback(endpoint.Hostname()) {
 		return nil, errors.New("its key would be sent over plain HTTP")
 	}
 	endpoint.Path = cmp.Or(strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), "/chat/completions"), "/v1") + "/chat/completions"

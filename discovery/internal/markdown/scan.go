@@ -249,7 +249,8 @@ func (s *scanner) block(e *Element) bool {
 			body = append(body, s.until(e, func(line string) bool { return strings.Contains(line, "</pre>") })...)
 		}
 		e.Text = html.UnescapeString(withoutTags(strings.Join(body, "\n")))
-	case e.Text == "{" || strings.HasPrefix(e.Text, `{"`) || strings.HasPrefix(e.Text, `{ "`) || strings.HasPrefix(e.Text, `"`) && strings.HasSuffix(e.Text, "{"):
+	case e.Text == "{", strings.HasPrefix(e.Text, `{"`), strings.HasPrefix(e.Text, `{ "`),
+		strings.HasPrefix(e.Text, `"`) && strings.HasSuffix(e.Text, "{"):
 		depth := 0
 		balanced := func(line string) bool {
 			depth += strings.Count(line, "{") - strings.Count(line, "}")

@@ -89,7 +89,8 @@ func requote(text string, all bool) string {
 				items, _ := json.Marshal(lists[0].Strings()) // Strings always encode.
 				content = head + string(items) + "\n"
 			}
-		case all && !strings.ContainsAny(value[:1], `"'[{|>`) && (strings.Contains(value, ": ") || strings.ContainsAny(value[:1], "@`%") || strings.HasPrefix(value, "**")),
+		case all && !strings.ContainsAny(value[:1], `"'[{|>`) &&
+			(strings.Contains(value, ": ") || strings.ContainsAny(value[:1], "@`%") || strings.HasPrefix(value, "**")),
 			all && strings.HasPrefix(value, "{{"):
 			content = head + strconv.Quote(value) + "\n"
 		}
