@@ -36,7 +36,7 @@ func (p *program) status(ctx context.Context) (control.Status, error) {
 }
 
 func (p *program) stuck() error {
-	return fmt.Errorf("a gateway holds %s but does not answer; see its gateway.log there, end its process and try again", p.home.State)
+	return fmt.Errorf("%w; see gateway.log in %s, end its process and try again", control.ErrStuck, p.home.State)
 }
 
 // await polls until settled says so or fails: finely at first, so that a cold start is quick.
@@ -74,6 +74,8 @@ func (p *program) startGateway(ctx context.Context) error {
 		switch {
 		case err == nil:
 			return true, nil
+		case errors.Is(err, control.ErrStuck):
+			return false, err
 		case failed != nil:
 			return false, failed
 		case ended == nil && (mine || lockErr != nil): // the gateway says best what is wrong with the folder
@@ -86,7 +88,7 @@ func (p *program) startGateway(ctx context.Context) error {
 
 const startLock = "start.lock"
 
-// spawnGateway starts `serve`, and tells why it ended if it does.
+// spawnGateway starts `serve` through a go-between, and tells why it ended if it does.
 func (p *program) spawnGateway() (<-chan error, error) {
 	// A pipe carries the reason even when the disk is full.
 	output, input, err := os.Pipe()
@@ -94,29 +96,41 @@ func (p *program) spawnGateway() (<-chan error, error) {
 		return nil, err
 	}
 	defer input.Close()
-	cmd, err := p.detach(input, "serve")
+	cmd, err := p.detach(input, "serve", "--"+disownFlag)
 	if err != nil {
 		_ = output.Close()
 		return nil, err
 	}
 	ended := make(chan error, 1)
+	go func() { _ = cmd.Wait() }() // the go-between says on the pipe what went wrong
 	go func() {
 		defer output.Close()
 		said, _ := io.ReadAll(io.LimitReader(output, 16<<10))
 		_, _ = io.Copy(io.Discard, output)
-		exit := cmp.Or(cmd.Wait(), errors.New("it was told to quit"))
 		_, reason, _ := strings.Cut(string(said), errorPrefix)
 		ended <- fmt.Errorf("the gateway did not start: %s",
-			cmp.Or(strings.TrimSpace(reason), exit.Error()+"; run `mcptray serve` to see why"))
+			cmp.Or(strings.TrimSpace(reason), "it ended at once; run `mcptray serve` to see why"))
 	}()
 	return ended, nil
 }
 
+// disownFlag makes `serve` the go-between. A bridge passes it to later versions too, so it must keep its name.
+const disownFlag = "disown"
+
+// disownGateway is all that the go-between does. Once it has exited, the gateway is in no client's process tree.
+func (p *program) disownGateway() error {
+	self, err := p.ownPaths.current()
+	if err != nil {
+		return err
+	}
+	return proc.Disown(self, []string{"serve", "--home", p.home.State})
+}
+
 // detach runs this program in the background, on the same home.
 func (p *program) detach(output *os.File, args ...string) (*exec.Cmd, error) {
-	self, err := os.Executable()
+	self, err := p.ownPaths.current()
 	if err != nil {
-		return nil, fmt.Errorf("cannot find this program to start it again: %w; run `mcptray serve` yourself", err)
+		return nil, err
 	}
 	return proc.Detach(self, append(args, "--home", p.home.State), output)
 }
@@ -127,6 +141,8 @@ func (p *program) stopGateway() (wasRunning bool, err error) {
 	err = p.await(p.ctx, func() (bool, error) {
 		status, err := p.status(p.ctx)
 		switch {
+		case errors.Is(err, control.ErrStuck):
+			return false, err
 		case err != nil:
 			locked := p.homeLocked() // by a gateway that is on its way up or down
 			wasRunning = wasRunning || locked

@@ -34,10 +34,11 @@ type program struct {
 	atLogin  bool
 
 	// The rest is set just before a command runs.
-	ctx     context.Context
-	home    home.Home
-	control control.Client
-	stdout  stickyWriter
+	ctx      context.Context
+	home     home.Home
+	control  control.Client
+	ownPaths ownPaths
+	stdout   stickyWriter
 }
 
 // Main runs the command in os.Args and returns the exit status. It must be called
@@ -143,7 +144,7 @@ func (p *program) execute(ctx context.Context, run func(args []string) error, ar
 }
 
 func (p *program) prepare(ctx context.Context) (err error) {
-	p.ctx = ctx
+	p.ctx, p.ownPaths = ctx, findOwnPaths()
 	p.home, err = home.Resolve(p.homeFlag)
 	p.control = control.Client{Socket: p.home.ControlSocket()}
 	return err

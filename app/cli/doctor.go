@@ -28,6 +28,7 @@ func (p *program) runDoctor(fix bool) error {
 	if err != nil {
 		diagnosis.Checks = []control.Check{{Name: "gateway", Verdict: control.Problem, Detail: err.Error()}}
 	}
+	diagnosis.Checks = append(p.checkConfinement(), diagnosis.Checks...) // a cause comes before its effects
 	var t table
 	problems := 0
 	for _, check := range diagnosis.Checks {

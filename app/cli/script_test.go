@@ -67,6 +67,11 @@ func setup(env *testscript.Env) error {
 	program, err := exec.LookPath("mcptray")
 	env.Setenv("HOME", env.WorkDir)
 	env.Setenv("PATH", filepath.Dir(program)+":/usr/bin:/bin")
+	// A gateway that a command starts finds programs as the login shell does.
+	env.Setenv("SHELL", "/bin/sh")
+	profile := fmt.Appendf(nil, "export PATH=%q\n", env.Getenv("PATH"))
+	err = errors.Join(err, os.WriteFile(filepath.Join(env.WorkDir, ".profile"), profile, 0o600))
+	env.Setenv("BIN", filepath.Dir(program))
 	env.Setenv("DBUS_SESSION_BUS_ADDRESS", "unix:path="+filepath.Join(env.WorkDir, "no-bus"))
 	env.Setenv("GORACE", "atexit_sleep_ms=0")
 	env.Values[environment{}] = env.Vars

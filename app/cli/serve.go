@@ -11,18 +11,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app"
+	"mcptray/app/control"
 	"mcptray/app/system/home"
 )
 
 const crashLog = "crash.log"
 
 func (p *program) serveCommand() *cobra.Command {
-	return &cobra.Command{
+	var disown bool
+	cmd := &cobra.Command{
 		Use:        "serve",
 		SuggestFor: []string{"start", "run"},
 		Short:      "Run the gateway in the foreground, without a tray icon",
 		Args:       asInUse,
 		RunE: p.action(func([]string) error {
+			if disown {
+				return p.disownGateway()
+			}
 			gateway, err := p.openGateway()
 			if err != nil {
 				return err
@@ -32,6 +37,9 @@ func (p *program) serveCommand() *cobra.Command {
 			return nil
 		}),
 	}
+	cmd.Flags().BoolVar(&disown, disownFlag, false, "start it in the background, independent of this process")
+	cmd.Flags().Lookup(disownFlag).Hidden = true
+	return cmd
 }
 
 func (p *program) serveUntilQuit(gateway *app.App) {
@@ -52,8 +60,12 @@ func (p *program) openGateway() (gateway *app.App, err error) {
 		if gateway, err = app.Start(options); !errors.Is(err, home.ErrLocked) {
 			return true, err
 		}
-		if running, unanswered := p.status(p.ctx); unanswered == nil {
+		running, unanswered := p.status(p.ctx)
+		switch {
+		case unanswered == nil:
 			return false, fmt.Errorf("%w (pid %d); `mcptray quit` stops it", err, running.PID)
+		case errors.Is(unanswered, control.ErrStuck):
+			return false, unanswered
 		}
 		return false, nil
 	})

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
+	"syscall"
 
 	"mcptray/app/system/ipc"
 )
@@ -36,8 +38,10 @@ func (c Client) Watch(ctx context.Context, in WatchRequest, handle func(Event)) 
 	return err
 }
 
-func (r Route[In, Out]) exchange(ctx context.Context, c Client, in In, progress func(Progress), event func(Event)) (out Out, err error) {
-	req := request{API: API, Method: string(r), Bus: os.Getenv("DBUS_SESSION_BUS_ADDRESS")}
+func (r Route[In, Out]) exchange(
+	ctx context.Context, c Client, in In, progress func(Progress), event func(Event),
+) (out Out, err error) {
+	req := request{API: API, Method: string(r), Bus: os.Getenv("DBUS_SESSION_BUS_ADDRESS"), Env: os.Environ()}
 	attachment, attached := any(in).([]byte)
 	if req.Size = len(attachment); !attached {
 		req.Params, err = json.Marshal(in)
@@ -45,17 +49,17 @@ func (r Route[In, Out]) exchange(ctx context.Context, c Client, in In, progress 
 	if err := cmp.Or(err, req.check()); err != nil {
 		return out, err
 	}
-	conn, err := ipc.Dial(ctx, c.Socket)
-	switch {
-	case ctx.Err() != nil && err != nil:
-		return out, ctx.Err()
-	case errors.Is(err, fs.ErrPermission):
-		return out, fmt.Errorf("cannot reach the gateway: %w", err)
-	case err != nil:
-		return out, ErrNotRunning
+	conn, err := c.dial(ctx)
+	if err != nil {
+		return out, err
 	}
 	defer func() { _ = conn.Close() }()
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer giveUp(nil)
 	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	go c.watchGateway(watching, func() { giveUp(stuck(ipc.PeerPID(conn))) })
 
 	if err = json.NewEncoder(conn).Encode(req); err == nil && req.Size > 0 {
 		_, err = conn.Write(attachment)
@@ -71,11 +75,32 @@ func (r Route[In, Out]) exchange(ctx context.Context, c Client, in In, progress 
 		case line.Progress != nil && progress != nil:
 			progress(*line.Progress)
 		case line.Event != nil && event != nil:
+			stopWatching() // a watcher stays for days, and must not keep an idle gateway awake
 			event(*line.Event)
 		}
+	}
+	if cause := context.Cause(ctx); errors.Is(cause, ErrStuck) {
+		return out, cause
 	}
 	if ctx.Err() != nil {
 		return out, ctx.Err()
 	}
 	return out, fmt.Errorf("the gateway stopped before it answered (%w); check the outcome and try again", err)
+}
+
+func (c Client) dial(ctx context.Context) (net.Conn, error) {
+	dialing, cancel := context.WithTimeout(ctx, silentPings*pingTimeout)
+	defer cancel()
+	conn, err := ipc.Dial(dialing, c.Socket)
+	switch {
+	case err == nil:
+		return conn, nil
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case errors.Is(err, fs.ErrPermission):
+		return nil, fmt.Errorf("cannot reach the gateway: %w", err)
+	case dialing.Err() != nil || errors.Is(err, syscall.EAGAIN): // it listens, but has long accepted nobody
+		return nil, stuck(0)
+	}
+	return nil, ErrNotRunning
 }

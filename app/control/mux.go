@@ -85,6 +85,10 @@ func (m *Mux) answer(ctx context.Context, conn net.Conn) {
 		s.fail(err)
 		return
 	}
+	if req.Method == pingMethod {
+		s.send(reply[None]{Done: true})
+		return
+	}
 	_ = conn.SetReadDeadline(time.Time{})
 	go func() {
 		_, _ = io.Copy(io.Discard, conn)
@@ -102,7 +106,7 @@ func (m *Mux) answer(ctx context.Context, conn net.Conn) {
 	if req.Method != string(Events) {
 		defer memory.ReleaseAfter(settledAfter)
 	}
-	handler(ctx, req, attachment, s)
+	handler(context.WithValue(ctx, envKey{}, req.Env), req, attachment, s)
 }
 
 func readRequest(conn net.Conn) (req request, attachment []byte, err error) {
@@ -116,6 +120,15 @@ func readRequest(conn net.Conn) (req request, attachment []byte, err error) {
 	attachment = make([]byte, len("\n")+req.Size)
 	_, err = io.ReadFull(io.MultiReader(line.Buffered(), conn), attachment)
 	return req, attachment[len("\n"):], err
+}
+
+type envKey struct{}
+
+// CallerEnv returns the environment of the program whose call ctx belongs to, as NAME=VALUE.
+// The gateway's own says nothing of the user's terminal.
+func CallerEnv(ctx context.Context) []string {
+	env, _ := ctx.Value(envKey{}).([]string)
+	return env
 }
 
 type streamKey struct{}

@@ -36,6 +36,8 @@ type Progress struct {
 var (
 	ErrNotRunning   = errors.New("mcptray is not running; start it with `mcptray` or `mcptray serve`")
 	ErrOtherVersion = errors.New("another version of mcptray is running; run `mcptray quit` and try again (clients reconnect by themselves)")
+	// ErrStuck comes with the next step.
+	ErrStuck = errors.New("the gateway is running but does not answer")
 	// ErrStale means that the subject of a review changed after it was shown.
 	ErrStale = errors.New("it changed after it was shown, so nothing was approved; review it again")
 )
@@ -48,7 +50,9 @@ type request struct {
 	API    int    `json:"api"`
 	Method string `json:"method"`
 	// Bus is the caller's D-Bus address, for a gateway that a client started without one.
-	Bus    string          `json:"bus,omitempty"`
+	Bus string `json:"bus,omitempty"`
+	// Env is the caller's environment. It may hold secrets, so it is never logged or stored.
+	Env    []string        `json:"env,omitempty"`
 	Params json.RawMessage `json:"params"`
 	// Size counts the bytes that follow the line, for a route that takes a []byte.
 	Size int `json:"size,omitempty"`

@@ -71,19 +71,29 @@ func (l ownerListener) Accept() (net.Conn, error) {
 	}
 }
 
-func checkOwner(conn net.Conn) error {
+// A peer is the process at the other end of a connection.
+type peer struct{ uid, pid int }
+
+func identify(conn net.Conn) (other peer, err error) {
 	raw, err := conn.(*net.UnixConn).SyscallConn()
 	if err != nil {
-		return err
+		return other, err
 	}
-	var uid uint32
 	var peerErr error
-	err = raw.Control(func(fd uintptr) { uid, peerErr = peerUID(int(fd)) })
-	if err := errors.Join(err, peerErr); err != nil {
-		return err
-	}
-	if int(uid) != os.Geteuid() {
+	err = raw.Control(func(fd uintptr) { other, peerErr = peerOf(int(fd)) })
+	return other, errors.Join(err, peerErr)
+}
+
+func checkOwner(conn net.Conn) error {
+	other, err := identify(conn)
+	if err == nil && other.uid != os.Geteuid() {
 		return errOtherUser
 	}
-	return nil
+	return err
+}
+
+// PeerPID returns the id of the process that a connection from Dial leads to, or 0.
+func PeerPID(conn net.Conn) int {
+	other, _ := identify(conn)
+	return other.pid
 }

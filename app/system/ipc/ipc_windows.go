@@ -48,8 +48,7 @@ func checkOwner(conn net.Conn) error {
 	if err != nil {
 		return err
 	}
-	pipe := windows.Handle(conn.(interface{ Fd() uintptr }).Fd())
-	descriptor, err := windows.GetSecurityInfo(pipe, windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION)
+	descriptor, err := windows.GetSecurityInfo(handleOf(conn), windows.SE_KERNEL_OBJECT, windows.OWNER_SECURITY_INFORMATION)
 	if err != nil {
 		return err
 	}
@@ -61,4 +60,15 @@ func checkOwner(conn net.Conn) error {
 		return errOtherUser
 	}
 	return nil
+}
+
+// PeerPID returns the id of the process that a connection from Dial leads to, or 0.
+func PeerPID(conn net.Conn) int {
+	var pid uint32
+	_ = windows.GetNamedPipeServerProcessId(handleOf(conn), &pid)
+	return int(pid)
+}
+
+func handleOf(conn net.Conn) windows.Handle {
+	return windows.Handle(conn.(interface{ Fd() uintptr }).Fd())
 }

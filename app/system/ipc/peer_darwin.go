@@ -2,10 +2,11 @@ package ipc
 
 import "golang.org/x/sys/unix"
 
-func peerUID(fd int) (uint32, error) {
-	peer, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
+func peerOf(fd int) (peer, error) {
+	credentials, err := unix.GetsockoptXucred(fd, unix.SOL_LOCAL, unix.LOCAL_PEERCRED)
 	if err != nil {
-		return 0, err
+		return peer{}, err
 	}
-	return peer.Uid, nil
+	pid, _ := unix.GetsockoptInt(fd, unix.SOL_LOCAL, unix.LOCAL_PEERPID) // a peer that has left has none
+	return peer{uid: int(credentials.Uid), pid: pid}, nil
 }

@@ -2,10 +2,10 @@ package ipc
 
 import "golang.org/x/sys/unix"
 
-func peerUID(fd int) (uint32, error) {
-	peer, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
+func peerOf(fd int) (peer, error) {
+	credentials, err := unix.GetsockoptUcred(fd, unix.SOL_SOCKET, unix.SO_PEERCRED)
 	if err != nil {
-		return 0, err
+		return peer{}, err
 	}
-	return peer.Uid, nil
+	return peer{uid: int(credentials.Uid), pid: int(credentials.Pid)}, nil
 }

@@ -49,7 +49,7 @@ type bridge struct {
 
 // Run serves the client until it closes its input and has all its replies, or ctx ends.
 func Run(ctx context.Context, opts Options) error {
-	b := &bridge{Options: opts, client: bufio.NewWriter(opts.Out)}
+	b := &bridge{Options: opts, client: bufio.NewWriter(stdio{opts.Out})}
 	b.ctx, b.end = context.WithCancelCause(ctx)
 	b.gatewayMu.Lock()
 	err := b.connectLocked()
@@ -57,7 +57,7 @@ func Run(ctx context.Context, opts Options) error {
 	if err != nil {
 		b.end(err)
 	} else {
-		go b.readClient(opts.In)
+		go b.readClient(stdio{opts.In})
 	}
 	<-b.ctx.Done()
 	if err := context.Cause(b.ctx); ctx.Err() == nil && !errors.Is(err, errFinished) {
