@@ -230,10 +230,8 @@ func TestABridgeStartsTheUpgradedProgram(t *testing.T) {
 			install("2.0")
 			must(t, os.RemoveAll(filepath.Join(w.home, "1.0")))
 			w.crash()
-			eventually(t, "a call to succeed", func() bool { // the first may have been sent to the old gateway
-				_, err := c.reach("plain")
-				return err == nil
-			})
+			_, err := c.reach("plain")
+			must(t, err)
 			running, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", w.pid()))
 			must(t, err)
 			equal(t, "the gateway's program", running, filepath.Join(w.home, "2.0/bin/mcptray"))

@@ -17,6 +17,9 @@ import (
 	"mcptray/app/transport/wire"
 )
 
+// maxTries bounds the gateways that one message is offered to.
+const maxTries = 2
+
 // errFinished ends a bridge in which nothing went wrong.
 var errFinished = errors.New("finished")
 
@@ -40,6 +43,7 @@ type bridge struct {
 	// gatewayMu is held from noting a request until it is written, so that it is failed only with its own gateway.
 	gatewayMu sync.Mutex
 	gateway   *bufio.Writer // nil while there is none
+	lost      chan struct{} // closed when that gateway has been forgotten
 	greeted   bool
 
 	// clientMu is held from noting a reply until it is written, so that the bridge does not end between the two.
@@ -90,13 +94,36 @@ func (b *bridge) fromClient(m *wire.Message) {
 		b.answer(wire.NewFailure(m.ID, wire.Errorf(wire.CodeInvalidRequest, "%v", m.Fault)))
 		return
 	}
+	for tries := 1; ; tries++ {
+		lost := b.toGateway(m)
+		if lost == nil {
+			return
+		}
+		select {
+		case <-lost:
+		case <-b.ctx.Done():
+			return
+		}
+		if tries == maxTries {
+			b.fail(m, errRestarted)
+			return
+		}
+	}
+}
+
+// toGateway deals with a message, unless it finds the connection broken. The message cannot have run then,
+// and can be sent again once the channel that it returns is closed.
+func (b *bridge) toGateway(m *wire.Message) (lost <-chan struct{}) {
 	b.gatewayMu.Lock()
 	defer b.gatewayMu.Unlock()
 	if b.gateway == nil && !b.reconnectForLocked(m) {
-		return
+		return nil
 	}
 	b.ledger.sent(m)
-	_ = writeLine(b.gateway, m.Raw) // readGateway sees a broken connection
+	if writeLine(b.gateway, m.Raw) == nil || !b.ledger.withdraw(m) {
+		return nil
+	}
+	return b.lost
 }
 
 // reconnectForLocked takes a message while there is no gateway, and reports whether it is to be sent after all.
@@ -112,13 +139,18 @@ func (b *bridge) reconnectForLocked(m *wire.Message) bool {
 	}
 	err := b.connectLocked()
 	if err != nil {
-		m.Each(func(m *wire.Message) {
-			if m.Kind == wire.Request {
-				b.answer(wire.NewFailure(m.ID, err))
-			}
-		})
+		b.fail(m, err)
 	}
 	return err == nil
+}
+
+// fail answers a request, or each one in a batch.
+func (b *bridge) fail(batch *wire.Message, err error) {
+	batch.Each(func(m *wire.Message) {
+		if m.Kind == wire.Request {
+			b.answer(wire.NewFailure(m.ID, err))
+		}
+	})
 }
 
 // answer sends the client a reply of the bridge's own.

@@ -44,7 +44,7 @@ func (b *bridge) joinLocked() error {
 		Client: b.Client, Server: b.Server, Folder: folder, Env: os.Environ(),
 		Resumes: b.greeted, State: b.ledger.state(),
 	}
-	b.gateway, b.greeted = bufio.NewWriter(conn), true
+	b.gateway, b.lost, b.greeted = bufio.NewWriter(conn), make(chan struct{}), true
 	go b.readGateway(conn)
 	_, _ = conn.Write(greeting.Line()) // readGateway sees a broken connection
 	return nil
@@ -84,6 +84,7 @@ func (b *bridge) failUnanswered() {
 	b.clientMu.Lock()
 	defer b.clientMu.Unlock()
 	b.gateway = nil
+	defer close(b.lost)
 	for _, id := range b.ledger.takeUnanswered() {
 		b.toClientLocked(wire.NewFailure(id, errRestarted).JSON())
 	}

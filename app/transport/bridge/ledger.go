@@ -35,6 +35,16 @@ func (l *ledger) sent(batch *wire.Message) {
 	})
 }
 
+// withdraw takes back the requests of a message that did not go out, and reports whether any still waits.
+func (l *ledger) withdraw(batch *wire.Message) (waiting bool) {
+	batch.Each(func(m *wire.Message) {
+		if m.Kind == wire.Request && l.settle(m.ID) {
+			waiting = true
+		}
+	})
+	return waiting
+}
+
 func (l *ledger) received(batch *wire.Message) {
 	batch.Each(func(m *wire.Message) {
 		if m.IsReply() {
@@ -52,11 +62,14 @@ func (l *ledger) add(id []byte) {
 	l.open[wire.Key(id)] = bytes.Clone(id)
 }
 
-func (l *ledger) settle(id []byte) {
+func (l *ledger) settle(id []byte) (wasOpen bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.open, wire.Key(id))
-	delete(l.lasting, listenKey+wire.Key(id))
+	key := wire.Key(id)
+	_, wasOpen = l.open[key]
+	delete(l.open, key)
+	delete(l.lasting, listenKey+key)
+	return wasOpen
 }
 
 func (l *ledger) remember(m *wire.Message) {
