@@ -12,6 +12,7 @@ import (
 // After an alert, the next of its kind waits. The pause doubles for as long as alerts keep coming.
 const shortestPause, longestPause = 10 * time.Second, 30 * time.Minute
 
+// alerter sends alerts, no faster than a person can read them.
 type alerter struct {
 	cache         *Cache
 	shortestPause time.Duration
@@ -35,18 +36,11 @@ func (a *alerter) raise(alerts map[int64]AlertKind) {
 		return
 	}
 	a.mu.Lock()
-	if a.gates == nil {
-		a.gates = map[AlertKind]*gate{}
-	}
 	for id, kind := range alerts {
 		if a.gates[kind] == nil {
-			a.gates[kind] = new(gate)
+			a.gates[kind] = &gate{waiting: map[int64]bool{}}
 		}
-		g := a.gates[kind]
-		if g.waiting == nil {
-			g.waiting = map[int64]bool{}
-		}
-		g.waiting[id] = true
+		a.gates[kind].waiting[id] = true
 	}
 	a.mu.Unlock()
 	for _, kind := range [...]AlertKind{NewCritical, Regression, Watched} {
@@ -64,7 +58,8 @@ func (a *alerter) release(kind AlertKind, due bool) []int64 {
 	}
 	if !due && now.Before(g.opens) {
 		if g.timer == nil {
-			g.timer = time.AfterFunc(min(g.opens.Sub(now), g.pause), func() { a.send(kind, a.release(kind, true)) })
+			wait := min(g.opens.Sub(now), g.pause) // The clock may have gone back.
+			g.timer = time.AfterFunc(wait, func() { a.send(kind, a.release(kind, true)) })
 		}
 		return nil
 	}
@@ -76,7 +71,7 @@ func (a *alerter) release(kind AlertKind, due bool) []int64 {
 		pause = min(2*g.pause, longestPause)
 	}
 	ids := slices.Sorted(maps.Keys(g.waiting))
-	*g = gate{opens: now.Add(pause), pause: pause}
+	*g = gate{waiting: map[int64]bool{}, opens: now.Add(pause), pause: pause}
 	return ids
 }
 
@@ -93,7 +88,8 @@ func (a *alerter) send(kind AlertKind, ids []int64) {
 			continue
 		}
 		f, ok := records[id].finding(c.home, c.now())
-		if ok && f.Status == Unresolved && (kind != Watched || f.Watched) && (kind != NewCritical || f.Severity == Critical) {
+		stillApplies := (kind != Watched || f.Watched) && (kind != NewCritical || f.Severity == Critical)
+		if ok && f.Status == Unresolved && stillApplies {
 			c.options.Alert(Alert{Kind: kind, Finding: f, More: len(ids) - i - 1})
 			return
 		}

@@ -11,42 +11,7 @@ import (
 // batchSize bounds the findings in memory, and the time for which other writers wait.
 const batchSize = 500
 
-// transaction prepares each of its statements once.
-type transaction struct {
-	ctx      context.Context
-	tx       *sql.Tx
-	prepared map[string]*sql.Stmt
-}
-
-func (t *transaction) prepare(query string) (statement *sql.Stmt, err error) {
-	if t.prepared[query] == nil {
-		t.prepared[query], err = t.tx.PrepareContext(t.ctx, query)
-	}
-	return t.prepared[query], err
-}
-
-func (t *transaction) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
-	statement, err := t.prepare(query)
-	if err != nil {
-		return nil, err
-	}
-	return statement.QueryContext(ctx, args...)
-}
-
-// exec runs a statement, and returns the id of the latest row that was inserted.
-func (t *transaction) exec(query string, args ...any) (int64, error) {
-	statement, err := t.prepare(query)
-	if err != nil {
-		return 0, err
-	}
-	result, err := statement.ExecContext(t.ctx, args...)
-	if err != nil {
-		return 0, err
-	}
-	return result.LastInsertId()
-}
-
-// batch is one write. Records are edited in memory, and saved if they then differ.
+// batch is one write. Records are edited in memory as drafts, and saved if they then differ.
 type batch struct {
 	*transaction
 	now    instant
@@ -54,34 +19,37 @@ type batch struct {
 	// order keeps the drafts in sequence, so that equal input gives an equal database.
 	order  []*draft
 	shares map[string]*share
-	marks  markChanges
-	words  wordChanges
-	// changed lists the servers of each change. The value says that the observation is new.
-	changed map[URI]map[string]bool
-	// relisted holds the findings that have entered or left the default view of some scope.
-	relisted []URI
-	alerts   map[int64]AlertKind
+	// newWords holds what to index for each observation whose text changed. It is empty for one that is gone.
+	newWords map[int64]string
+
+	// The rest is for the cache to tell of, once the transaction is committed.
+	changed map[URI]changedServers
+	// listChanged holds the findings that have entered or left the default view of some scope.
+	listChanged []URI
+	alerts      map[int64]AlertKind
 	// recount is set if the number of open findings changes, now or sooner than it would have.
 	recount bool
 	// done, if set, hears how the transaction ended before the next one starts.
 	done func(error)
 }
 
+// changedServers holds the servers whose observation of a finding changed, with true for one that is new.
+type changedServers map[string]bool
+
 // draft is a record being edited, with how it was before.
 type draft struct {
 	*record
-	was     record
-	summary summary
-	count   int64
-	// oldWords has an entry for each observation that is being edited.
-	oldWords map[*held][]string
+	original record
+	before   summary
+	// edited has the observations that are being edited, each with the searchable text that it had.
+	edited map[*storedObservation]string
 }
 
 func newBatch(ctx context.Context, tx *sql.Tx, now instant) *batch {
 	return &batch{
 		transaction: &transaction{ctx, tx, map[string]*sql.Stmt{}}, now: now,
-		drafts: map[URI]*draft{}, shares: map[string]*share{}, marks: markChanges{}, words: wordChanges{},
-		changed: map[URI]map[string]bool{}, alerts: map[int64]AlertKind{},
+		drafts: map[URI]*draft{}, shares: map[string]*share{}, newWords: map[int64]string{},
+		changed: map[URI]changedServers{}, alerts: map[int64]AlertKind{},
 	}
 }
 
@@ -93,16 +61,10 @@ func (b *batch) edit(uri URI) (*draft, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &draft{record: r, was: *r, oldWords: map[*held][]string{}}
-	d.summary, d.count = r.measure(b.now)
+	d := &draft{record: r, original: *r, edited: map[*storedObservation]string{}}
+	d.before = summarize(r.contributions(), r.decision, b.now)
 	b.drafts[uri], b.order = d, append(b.order, d)
 	return d, nil
-}
-
-// measure returns the record's summary and count.
-func (r *record) measure(now instant) (summary, int64) {
-	lines, marks := r.lines()
-	return summarize(marks, now), totalCount(mergeSources(lines, marks, ""))
 }
 
 // observation returns a server's observation to edit. One that is left without a count is deleted.
@@ -115,17 +77,16 @@ func (b *batch) observation(server string, uri URI) (*observation, error) {
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(d.held, func(h *held) bool { return h.server == server })
+	i := slices.IndexFunc(d.observations, func(o *storedObservation) bool { return o.server == server })
 	if i < 0 {
-		i, d.held = len(d.held), append(d.held, &held{server: server, serverID: share.id})
+		i = len(d.observations)
+		d.observations = append(d.observations, &storedObservation{server: server, serverID: share.id})
 	}
-	h := d.held[i]
-	if _, edited := d.oldWords[h]; !edited {
-		if d.oldWords[h] = nil; h.stored != nil {
-			d.oldWords[h] = h.words(uri.Namespace)
-		}
+	o := d.observations[i]
+	if _, edited := d.edited[o]; !edited {
+		d.edited[o] = o.searchable()
 	}
-	return &h.observation, nil
+	return &o.observation, nil
 }
 
 // save writes the drafts and their indexes.
@@ -137,15 +98,12 @@ func (b *batch) save() error {
 	}
 	clear(b.drafts)
 	b.order = nil
-	if err := b.marks.write(b.transaction); err != nil {
-		return err
-	}
-	return b.words.write(b.transaction)
+	return b.indexWords()
 }
 
 func (b *batch) saveDraft(d *draft) (err error) {
-	d.held = slices.DeleteFunc(d.held, func(h *held) bool { return h.total().Count == 0 })
-	needed := len(d.held) > 0 || d.watched || d.decision.status != ""
+	d.observations = slices.DeleteFunc(d.observations, func(o *storedObservation) bool { return o.total().Count == 0 })
+	needed := len(d.observations) > 0 || d.watched || d.decision.status != ""
 	if d.id == 0 {
 		if !needed {
 			return nil
@@ -154,99 +112,107 @@ func (b *batch) saveDraft(d *draft) (err error) {
 			return err
 		}
 	}
-	changed := map[string]bool{}
-	for h := range d.oldWords {
-		if err := b.saveObservation(d, h, changed); err != nil {
+	changed := changedServers{}
+	for o := range d.edited {
+		if err := b.saveObservation(d, o, changed); err != nil {
 			return err
 		}
 	}
-	decided := d.decision != d.was.decision || d.watched != d.was.watched
+	decided := d.decision != d.original.decision || d.watched != d.original.watched
 	if len(changed) == 0 && !decided {
 		return nil
 	}
-	b.marks.set(d.record)
-	after, count := d.measure(b.now)
-	b.recount = b.recount || after.open() != d.summary.open() || after.staleAt < d.summary.staleAt || after.mutedUntil != d.summary.mutedUntil
-	if decided {
-		for _, h := range d.held {
-			changed[h.server] = false
-		}
-	} else {
-		b.noteAlert(d, after, count)
-	}
-	if d.summary.exists || after.exists {
-		b.noteChange(d.uri, changed)
-	}
-	if after.open() != d.summary.open() || after.open() && slices.Contains(slices.Collect(maps.Values(changed)), true) {
-		b.relisted = append(b.relisted, d.uri)
-	}
+	b.noteEffects(d, changed, decided)
 	switch {
 	case !needed:
 		_, err = b.exec("DELETE FROM finding WHERE id = ?", d.id)
-	case decided || d.alerted != d.was.alerted:
-		_, err = b.exec("UPDATE finding SET decision = ?, decided_at = ?, muted_until = ?, watched = ?, alerted = ? WHERE id = ?",
-			d.decision.status, d.decision.at, d.decision.until, d.watched, d.alerted, d.id)
+	case decided || d.alerted != d.original.alerted:
+		_, err = b.exec(`UPDATE finding SET decision = ?, decided_at = ?, muted_until = ?, watched = ?, alerted = ?
+			WHERE id = ?`, d.decision.status, d.decision.at, d.decision.mutedUntil, d.watched, d.alerted, d.id)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return b.indexFigures(d.record)
 }
 
-func (b *batch) saveObservation(d *draft, h *held, changed map[string]bool) (err error) {
-	oldWords := d.oldWords[h]
+func (b *batch) saveObservation(d *draft, o *storedObservation, changed changedServers) (err error) {
 	var state []byte
-	var words []string
-	total := h.total()
+	total := o.total()
 	if total.Count > 0 {
-		state = encode(&h.observation)
+		state = encode(&o.observation)
 	}
-	if bytes.Equal(state, h.stored) {
+	if bytes.Equal(state, o.saved) {
 		return nil
 	}
-	if state != nil {
-		words = h.words(d.uri.Namespace)
-	}
-	share := b.shares[h.server]
+	share := b.shares[o.server]
 	switch {
 	case state == nil:
 		share.findings--
-		_, err = b.exec("DELETE FROM observation WHERE id = ?", h.id)
-	case h.stored == nil:
+		_, err = b.exec("DELETE FROM observation WHERE id = ?", o.id)
+	case o.saved == nil:
 		share.findings++
-		h.id, err = b.exec("INSERT INTO observation VALUES (NULL, ?, ?, ?, ?, ?)", d.id, h.serverID, !h.tentative(), total.Last, state)
+		o.id, err = b.exec("INSERT INTO observation VALUES (NULL, ?, ?, ?, ?, ?)",
+			d.id, o.serverID, o.established(), total.Last, state)
 	default:
-		_, err = b.exec("UPDATE observation SET established = ?, last_seen = ?, state = ? WHERE id = ?", !h.tentative(), total.Last, state, h.id)
+		_, err = b.exec("UPDATE observation SET established = ?, last_seen = ?, state = ? WHERE id = ?",
+			o.established(), total.Last, state, o.id)
 	}
-	share.bytes += weight(state, words) - weight(h.stored, oldWords)
-	b.words.replace(h.id, oldWords, words)
-	changed[h.server] = h.stored == nil
+	share.bytes += int64(len(state) - len(o.saved))
+	changed[o.server] = o.saved == nil
+	if state == nil {
+		b.newWords[o.id] = ""
+	} else if text := o.searchable(); text != d.edited[o] {
+		b.newWords[o.id] = indexedWords(text)
+	}
 	return err
 }
 
-// noteChange forgets an observation that was made and then evicted in this batch,
-// or a server past its share would seem to change on every reading.
-func (b *batch) noteChange(uri URI, servers map[string]bool) {
+// noteEffects works out who must hear of a draft's change. Decided says that the user made it.
+func (b *batch) noteEffects(d *draft, changed changedServers, decided bool) {
+	before, after := d.before, summarize(d.contributions(), d.decision, b.now)
+	if decided {
+		for _, o := range d.observations {
+			changed[o.server] = false
+		}
+	} else if after.open() {
+		b.noteAlert(d, after)
+	}
+	if before.exists || after.exists {
+		b.noteChange(d.uri, changed)
+	}
+	hasNewSource := slices.Contains(slices.Collect(maps.Values(changed)), true)
+	if after.open() != before.open() || after.open() && hasNewSource {
+		b.listChanged = append(b.listChanged, d.uri)
+	}
+	if after.open() != before.open() || after.staleAt < before.staleAt || after.mutedUntil != before.mutedUntil {
+		b.recount = true
+	}
+}
+
+// noteChange leaves out an observation that was made and then evicted in this batch.
+// A server past its share would otherwise seem to change at every reading.
+func (b *batch) noteChange(uri URI, changed changedServers) {
 	for server, wasNew := range b.changed[uri] {
-		if _, evicted := servers[server]; evicted && wasNew {
-			delete(servers, server)
+		if _, evicted := changed[server]; evicted && wasNew {
+			delete(changed, server)
 			delete(b.changed[uri], server)
 		}
 	}
-	maps.Copy(servers, b.changed[uri])
-	b.changed[uri] = servers
+	maps.Copy(changed, b.changed[uri])
+	b.changed[uri] = changed
 }
 
-// noteAlert works from what changed in the database, so neither a restart nor a re-read repeats an alert.
-func (b *batch) noteAlert(d *draft, after summary, count int64) {
-	if !after.open() {
-		return
-	}
-	again := !d.summary.exists || after.last > d.summary.last || count > d.count
+// noteAlert works from what changed in the database, so neither a restart nor a second reading repeats an alert.
+func (b *batch) noteAlert(d *draft, after summary) {
+	occurred := !d.before.exists || after.last > d.before.last || after.count > d.before.count
 	switch {
-	case again && d.summary.exists && statuses[d.summary.status] == Resolved:
+	case occurred && d.before.exists && d.before.status == Resolved:
 		b.alerts[d.id] = Regression
-	case !d.alerted && severities[after.severity] == Critical:
+	case !d.alerted && after.severity == Critical:
 		b.alerts[d.id] = NewCritical
-	case again && d.watched:
+	case occurred && d.watched:
 		b.alerts[d.id] = Watched
 	}
-	d.alerted = d.alerted || severities[after.severity] == Critical
+	d.alerted = d.alerted || after.severity == Critical
 }

@@ -26,8 +26,13 @@ func fill(f *fixture, findings int) {
 	}
 }
 
-func BenchmarkWith100000Findings(b *testing.B) {
-	const findings = 100_000
+func BenchmarkFindings(b *testing.B) {
+	for _, findings := range []int{10_000, 100_000} {
+		b.Run(fmt.Sprint(findings), func(b *testing.B) { benchmarkWith(b, findings) })
+	}
+}
+
+func benchmarkWith(b *testing.B, findings int) {
 	f := newFixture(b)
 	fill(f, findings)
 	half := Scope{"server0", "server1", "server2", "server3", "server4"}
@@ -42,6 +47,21 @@ func BenchmarkWith100000Findings(b *testing.B) {
 			same(b, "count", f.count(), findings)
 		}
 	})
+	b.Run("index after an upgrade", func(b *testing.B) {
+		for b.Loop() {
+			_, err := f.db.Exec("INSERT INTO unindexed SELECT id FROM finding")
+			f.check(err)
+			f.indexed.Store(false)
+			f.check(f.completeIndex(b.Context()))
+		}
+	})
+	b.Run("all pages", func(b *testing.B) {
+		for b.Loop() {
+			for page := f.search(nil, Query{Limit: 200, Brief: true}); page.Next != ""; {
+				page = f.search(nil, Query{Limit: 200, Brief: true, Cursor: page.Next})
+			}
+		}
+	})
 	for _, c := range []struct {
 		name  string
 		scope Scope
@@ -53,12 +73,12 @@ func BenchmarkWith100000Findings(b *testing.B) {
 		{"page of 200", nil, Query{Limit: 200}},
 		{"scoped page", half, Query{}},
 		{"filters", nil, Query{Server: "server1", Severity: High, Shared: true}},
-		{"rare word", nil, Query{Text: "request 73512"}},
+		{"rare word", nil, Query{Text: "request 7351"}},
 		{"word in all", nil, Query{Text: "timeout"}},
 		{"five words in all", nil, Query{Text: "timeout while calling the serv"}},
 		{"one letter", nil, Query{Text: "c"}},
 		{"one digit", nil, Query{Text: "1"}},
-		{"scoped word with offset", half, Query{Text: "timeout", Offset: 40_000}},
+		{"scoped word with offset", half, Query{Text: "timeout", Offset: findings * 4 / 10}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			for b.Loop() {

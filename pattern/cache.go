@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"iter"
 	"maps"
 	"slices"
 	"sync"
@@ -31,6 +30,9 @@ type Options struct {
 }
 
 // Cache is the store of findings. It is safe for concurrent use.
+//
+// The queue, the alerter and the list notifier each have a lock of their own. It may be
+// taken while writing is held, and no further lock is taken while it is.
 type Cache struct {
 	db      *sql.DB
 	options Options
@@ -38,12 +40,14 @@ type Cache struct {
 	home  string
 	limit usage
 
-	inbox     inbox
-	queue     queue
-	alerts    alerter
-	relists   relister
-	forgotten generations
-	// recounts counts the writes that made counted invalid.
+	queue       queue
+	alerts      alerter
+	listNotices listNotifier
+	// intakes has a ticket for each source. Forget takes it away, which stops an import or a reading under way.
+	intakes sync.Map
+	// indexed is set once no finding waits to be indexed.
+	indexed atomic.Bool
+	// recounts counts the writes that made the last result of Count, in counted, out of date.
 	recounts atomic.Int64
 	counted  atomic.Pointer[openCount]
 
@@ -58,19 +62,17 @@ func New(db *sql.DB, options Options) *Cache {
 		options.Now = time.Now
 	}
 	c := &Cache{db: db, options: options, home: hash(options.Origin)[:homeMarkLength], limit: defaultShare}
-	c.inbox.read = c.enqueueTags
 	c.queue.flush = func() error { return c.flush(context.Background()) }
-	c.alerts.cache, c.alerts.shortestPause = c, shortestPause
+	c.alerts = alerter{cache: c, shortestPause: shortestPause, gates: map[AlertKind]*gate{}}
 	return c
 }
 
 // Close writes what is queued. Later sightings are dropped, and later writes fail.
 func (c *Cache) Close() error {
-	c.inbox.empty()
 	c.queue.close()
 	err := c.flush(context.Background())
 	c.alerts.close()
-	c.relists.close()
+	c.listNotices.close()
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	c.closed = true
@@ -79,23 +81,18 @@ func (c *Cache) Close() error {
 
 func (c *Cache) now() instant { return instantOf(c.options.Now()) }
 
-// write runs one transaction, and reports what it changed.
-func (c *Cache) write(ctx context.Context, edit func(*batch) error) error {
-	return c.writeEach(ctx, func(yield func(func(*batch) error) bool) { yield(edit) })
-}
-
-// writeEach runs a transaction for each edit. Their alerts are sent together.
-func (c *Cache) writeEach(ctx context.Context, edits iter.Seq[func(*batch) error]) error {
+// write runs a transaction for each edit, and tells of what it changed. Their alerts are sent together.
+func (c *Cache) write(ctx context.Context, edits ...func(*batch) error) error {
 	alerts := map[int64]AlertKind{}
 	defer c.alerts.raise(alerts)
-	for edit := range edits {
+	for _, edit := range edits {
 		b, err := c.commit(ctx, edit)
 		if err != nil {
 			return err
 		}
 		maps.Copy(alerts, b.alerts)
-		for _, uri := range b.relisted {
-			c.relists.add(b.changed[uri], c.options.Changed)
+		for _, uri := range b.listChanged {
+			c.listNotices.add(b.changed[uri], c.options.Changed)
 		}
 		for uri, servers := range b.changed {
 			if c.options.Changed != nil && len(servers) > 0 {
@@ -119,7 +116,7 @@ func (c *Cache) commit(ctx context.Context, edit func(*batch) error) (*batch, er
 	// The context ends the transaction. Passing it to each statement would cost a goroutine each.
 	b := newBatch(context.WithoutCancel(ctx), tx, c.now())
 	if err = edit(b); err == nil {
-		err = b.settle(c.limit)
+		err = b.finish(c.limit)
 	}
 	if err == nil {
 		err = tx.Commit()

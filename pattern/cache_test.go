@@ -93,7 +93,9 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 	f.Observe(Event{Server: "a", Kind: SignInFailed, Tool: token, Message: "https://me:hunter-two@example.com " + token})
 	same(t, "findings", f.count(), 4)
 
-	stored, err := column[string](t.Context(), f.db, "SELECT state FROM observation UNION SELECT word FROM word")
+	_, err := f.db.Exec("CREATE VIRTUAL TABLE vocabulary USING fts5vocab(words, row)")
+	f.check(err)
+	stored, err := column[string](t.Context(), f.db, "SELECT state FROM observation UNION SELECT term FROM vocabulary")
 	f.check(err)
 	if text := strings.ToLower(strings.Join(stored, " ")); strings.Contains(text, "zq7xk") || strings.Contains(text, "hunter") {
 		t.Fatalf("a secret is stored: %s", text)
@@ -154,7 +156,7 @@ func TestForget(t *testing.T) {
 	same(t, "sources", sourceCounts(f.get(uriOf(1))), []string{"a=2"})
 	same(t, "findings", []int{f.count(), f.search(nil, Query{Text: "private"}).Total}, []int{1, 0})
 	f.check(f.Forget(t.Context(), "a"))
-	for _, table := range []string{"finding", "observation", "server", "marks", "word"} {
+	for _, table := range []string{"finding", "observation", "server", "contribution", "words"} {
 		rows, err := column[int](t.Context(), f.db, "SELECT count(*) FROM "+table)
 		f.check(err)
 		same(t, "rows of "+table, rows, []int{0})
@@ -183,8 +185,8 @@ func TestForgetStopsAPublishUnderWay(t *testing.T) {
 func TestOnlyAChangeOfTheOpenFindingsIsANewList(t *testing.T) {
 	f := inMemory(t, "home")
 	relisted := func() []string {
-		defer func() { f.relists.servers = map[string]bool{} }() // as if its timer ran, so that none is started
-		return f.relists.take()
+		defer func() { f.listNotices.servers = map[string]bool{} }() // as if its timer ran, so that none is started
+		return f.listNotices.take()
 	}
 	relisted()
 	f.publish("a", uriOf(1), fields{"count": 1})

@@ -14,24 +14,24 @@ func (c *Cache) SetStatus(ctx context.Context, uri URI, status Status, until tim
 		return fmt.Errorf("status %q is not unresolved, resolved, ignored or muted", status)
 	}
 	return c.decide(ctx, uri, func(d *draft, now instant) error {
-		if !d.summary.exists {
+		if !d.before.exists {
 			return notFound(uri)
 		}
 		next := decision{status: status, at: now}
-		lines, _ := d.lines()
-		for _, l := range lines { // The decision covers all that is known, even if the clock went back.
-			next.at = max(next.at, l.Seen, l.StatusAt)
+		for _, c := range d.contributions() { // The decision covers all that is known, even if the clock went back.
+			next.at = max(next.at, c.Seen, c.StatusAt)
 		}
 		if status == Muted {
-			next.until = forever
+			next.mutedUntil = forever
 			if !until.IsZero() && until.Before(forever.time()) {
-				next.until = (instantOf(until) + second - 1) / second * second
+				next.mutedUntil = (instantOf(until) + second - 1) / second * second
 			}
-			if next.until <= now {
+			if next.mutedUntil <= now {
 				return errors.New("a mute must end in the future")
 			}
 		}
-		if status != d.decision.status || status != statuses[d.summary.status] || next.until != d.decision.until {
+		// Saying the same again changes nothing, so no subscriber hears of it.
+		if status != d.decision.status || status != d.before.status || next.mutedUntil != d.decision.mutedUntil {
 			d.decision = next
 		}
 		return nil

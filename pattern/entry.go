@@ -25,6 +25,11 @@ const (
 	maxVia     = 16
 )
 
+var (
+	reversibilities = []string{"safe_config", "reversible_code", "risky_infra", "security_critical"}
+	breadcrumbTypes = []string{"navigation", "http", "error", "info", "query", "ui", "user"}
+)
+
 // entry is a finding as others write it: a resource, a warning or a learned pattern.
 // Fields that do not decide what a finding is are raw, so that a bad one costs only itself.
 type entry struct {
@@ -66,7 +71,7 @@ type figures struct {
 	status      Status
 }
 
-// claim is an entry that has been checked, masked and bounded.
+// claim is what a source says of a finding: an entry that has been checked, masked and bounded.
 type claim struct {
 	uri URI
 	figures
@@ -126,7 +131,7 @@ func (e *entry) claim(uri URI) (claim, error) {
 		Category:      oneOf(scalarText(e.Category), "general", categories...),
 		Detail:        clean(scalarText(e.Detail), maxText),
 		Action:        clean(scalarText(e.Action), maxText),
-		Reversibility: oneOf(scalarText(e.Reversibility), "", "safe_config", "reversible_code", "risky_infra", "security_critical"),
+		Reversibility: oneOf(scalarText(e.Reversibility), "", reversibilities...),
 		Tags:          parseTags(e.Tags),
 		Evidence:      cleanObject(e.Evidence, maxEvidence),
 	}}
@@ -218,7 +223,7 @@ func parseBreadcrumbs(value jsontext.Value) []Breadcrumb {
 		if at, _ := parseTime("timestamp", e.Timestamp); at != 0 {
 			crumbs = append(crumbs, Breadcrumb{
 				Timestamp: at.time(),
-				Type:      oneOf(e.Type, "default", "navigation", "http", "error", "info", "query", "ui", "user"),
+				Type:      oneOf(e.Type, "default", breadcrumbTypes...),
 				Category:  clean(e.Category, maxName),
 				Message:   clean(e.Message, maxShortText),
 				Level:     oneOf(e.Level, "", levels...),
@@ -247,7 +252,8 @@ func parseRelayed(value jsontext.Value, home string) ([]relayedClaim, error) {
 		if err != nil {
 			return nil, fmt.Errorf("a source's %w", err)
 		}
-		if slices.ContainsFunc(source.Via, func(mark string) bool { return len(mark) != homeMarkLength || !isHex(mark) }) {
+		isNoMark := func(text string) bool { return len(text) != homeMarkLength || !isHex(text) }
+		if slices.ContainsFunc(source.Via, isNoMark) {
 			return nil, errors.New("a source's via is not a list of homes")
 		}
 		name := clean(source.Server[strings.LastIndexByte(source.Server, '/')+1:], 2*maxName)

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -51,14 +50,15 @@ type exportMeta[Sources any] struct {
 // Export returns an ARP report of all the findings that a query selects, whatever its paging.
 func (c *Cache) Export(ctx context.Context, query Query) ([]byte, error) {
 	file := exportFile{Version: "1.3.0", Agent: "mcptray", Site: c.home}
-	var hits []hit
 	worst := Low
-	err := c.view(ctx, func(v view) error {
-		if err := v.each(nil, query, func(h hit) { hits = append(hits, h) }); err != nil {
+	err := c.read(ctx, nil, query, func(s snapshot, selected *selection) error {
+		ordered := "SELECT finding FROM (" + selected.latestSQL("") + ") ORDER BY seen DESC, tie_break DESC"
+		ids, err := column[int64](ctx, s.tx, ordered, selected.args...)
+		if err != nil {
 			return err
 		}
-		slices.SortFunc(hits, hit.compare)
-		return v.load(nil, hits, func(f Finding) {
+		file.Report.Summary = fmt.Sprintf("Findings exported from mcptray: %d", len(ids))
+		return s.load(nil, ids, func(f Finding) {
 			if e := newExportEntry(f); e.Pattern != "" {
 				file.Memory.Patterns = append(file.Memory.Patterns, e)
 			} else {
@@ -69,7 +69,6 @@ func (c *Cache) Export(ctx context.Context, query Query) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	file.Report.Summary = fmt.Sprintf("Findings exported from mcptray: %d", len(hits))
 	file.Report.Severity = levels[rank(severities, worst)]
 	text, err := json.Marshal(&file, json.Deterministic(true), jsontext.WithIndent("  "))
 	return append(text, '\n'), err

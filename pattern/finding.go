@@ -1,5 +1,13 @@
 // Package pattern is the cache of pattern:// findings. It keeps what each source observed,
 // and joins the observations of one URI into a finding.
+//
+// Run Migrations on a SQLite database, and give it to New. Findings come in through Publish (a server's
+// resources), Import (a report), Sight (a tool result) and Observe (trouble that mcptray noticed). The last two
+// only queue them, so they may be called while a client waits. Get and Search read them, from the servers of
+// a Scope, and SetStatus and Watch record what the user decides.
+//
+// Inside, input is checked and masked into a claim, which updates one server's observation. A record holds the
+// observations of one URI with the user's decision, and is merged into a Finding each time that it is read.
 package pattern
 
 import (
@@ -124,7 +132,7 @@ type Page struct {
 	Findings []Finding `json:"findings"`
 	// Next is the cursor of the next page, or empty on the last.
 	Next string `json:"next,omitempty"`
-	// Total counts the findings on all pages.
+	// Total counts the findings on all pages, as they were when the first was read.
 	Total int `json:"total"`
 }
 

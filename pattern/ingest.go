@@ -4,54 +4,24 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 )
 
 // maxDigests bounds the parts of one source's reports that are remembered as imported.
 const maxDigests = 10_000
 
-// generations counts how often each source was forgotten, so that a write that began before stops.
-type generations struct {
-	mu sync.Mutex
-	of map[string]int
-}
-
-func (g *generations) add(server string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if g.of == nil {
-		g.of = map[string]int{}
-	}
-	g.of[server]++
-}
-
-// watch returns a function that reports whether the source has been forgotten since.
-func (g *generations) watch(server string) func() bool {
-	current := func() int {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		return g.of[server]
-	}
-	start := current()
-	return func() bool { return current() != start }
-}
-
 // ingest applies a source's items in batches, until they end or the source is forgotten.
 func ingest[T any](ctx context.Context, c *Cache, source string, items []T, apply func(*batch, []T) error) error {
-	forgotten := c.forgotten.watch(source)
-	return c.writeEach(ctx, func(yield func(func(*batch) error) bool) {
-		for chunk := range slices.Chunk(items, batchSize) {
-			edit := func(b *batch) error {
-				if forgotten() {
-					return nil
-				}
-				return apply(b, chunk)
+	ticket, _ := c.intakes.LoadOrStore(source, new(byte))
+	var edits []func(*batch) error
+	for chunk := range slices.Chunk(items, batchSize) {
+		edits = append(edits, func(b *batch) error {
+			if valid, _ := c.intakes.Load(source); valid != ticket {
+				return nil
 			}
-			if !yield(edit) {
-				return
-			}
-		}
-	})
+			return apply(b, chunk)
+		})
+	}
+	return c.write(ctx, edits...)
 }
 
 // Publish takes some or all of the resources that a server serves. It skips each that is malformed.
@@ -60,7 +30,8 @@ func (c *Cache) Publish(server string, resources []Resource) (skipped []error, e
 		for _, resource := range chunk {
 			claim, err := parseResource(resource, c.home)
 			if err != nil {
-				skipped = append(skipped, fmt.Errorf("skipped the finding %q: %w", clean(resource.URI, maxShortText), err))
+				uri := clean(resource.URI, maxShortText)
+				skipped = append(skipped, fmt.Errorf("skipped the finding %q: %w", uri, err))
 				continue
 			}
 			o, err := b.observation(server, claim.uri)
@@ -87,7 +58,8 @@ func parseResource(resource Resource, home string) (claim, error) {
 	if err != nil {
 		return claim{}, err
 	}
-	if c.relayed, err = parseRelayed(e.Sources, home); c.Message == "" && c.relayed == nil {
+	c.relayed, err = parseRelayed(e.Sources, home)
+	if c.Message == "" && c.relayed == nil {
 		c.Label = clean(resource.Label, maxShortText)
 	}
 	return c, err
@@ -100,7 +72,8 @@ func (c *Cache) Import(ctx context.Context, data []byte) (ImportResult, error) {
 		return ImportResult{}, err
 	}
 	return r.ImportResult, ingest(ctx, c, r.Source, r.claims, func(b *batch, chunk []reportClaim) (err error) {
-		isNew := slices.ContainsFunc(chunk, func(c reportClaim) bool { return c.bare })
+		// A claim with no figures counts once for each report, so only then must the report be remembered.
+		isNew := slices.ContainsFunc(chunk, func(c reportClaim) bool { return c.uncounted })
 		if isNew {
 			if isNew, err = b.remember(r.Source, fmt.Sprintf("%x %s", r.digest, chunk[0].uri)); err != nil {
 				return err
@@ -111,7 +84,7 @@ func (c *Cache) Import(ctx context.Context, data []byte) (ImportResult, error) {
 			if err != nil {
 				return err
 			}
-			o.report(claim.claim, claim.via, isNew && claim.bare, b.now)
+			o.report(claim.claim, claim.via, isNew && claim.uncounted, b.now)
 		}
 		return nil
 	})

@@ -9,214 +9,199 @@ import (
 // noMessage stands for the message of a finding that is known by its fingerprint alone.
 const noMessage = "(no message)"
 
-// forever is the end of a mute that has none. It is the latest that a packed mark holds.
+// forever is the end of a mute that has none, as it is stored.
 const forever = math.MaxUint32 * second
 
 // decision is the status that the user gave a finding.
 type decision struct {
-	status    Status
-	at, until instant
+	status         Status
+	at, mutedUntil instant
 }
 
-// line is one way in which a source's figures reached us.
-type line struct {
-	tally
-	// source is the id that the source has in the home that observes it first-hand.
-	source string
-	name   string
-	via    []string
-	from   *held
-}
-
-// lines joins what was published with what was sighted. A result that came through another
-// mcptray was sighted there too, so it adds only to what that one has not yet reported.
-func (h *held) lines() []line {
-	lines := []line{{h.Published, h.server, h.server, h.Via, h}}
-	if len(h.Relayed) > 0 {
-		lines = lines[:0]
-	}
-	latest, published := 0, h.Published.Count
-	for i, r := range h.Relayed {
-		lines = append(lines, line{r.tally, r.Name, h.server + "/" + r.Name, r.Via, h})
-		if published += r.Count; r.Last > lines[latest].Last {
-			latest = i
-		}
-	}
-	if t, s := &lines[latest].tally, h.Sighted; s.Count > 0 {
-		t.sight(max(0, s.Count-published), s.First, s.Last)
-		t.Severity = cmp.Or(t.Severity, s.Severity)
-		if t.Status == "" || t.Status == Resolved && s.Last > t.StatusAt {
-			t.Status = Unresolved
-		}
-	}
-	return lines
-}
-
-// apply gives a line's status under the decision. A mute ends with time, so it is applied on reading.
-func (d decision) apply(t tally) Status {
+// statusOf gives a source's status under the decision. A mute is left to summarize, since it ends with time.
+func (d decision) statusOf(t tally) Status {
 	switch {
-	case d.status == Ignored, d.status == Unresolved && t.StatusAt <= d.at:
-		return d.status
+	case d.status == Ignored:
+		return Ignored
+	case d.status == Unresolved && t.StatusAt <= d.at:
+		return Unresolved
 	case d.status == Resolved && t.Seen <= d.at:
 		return Resolved
 	}
 	return t.Status
 }
 
-// mark is the part of a line that decides whether a query selects its finding.
-type mark struct {
-	observation, server int64
-	last, mutedUntil    instant
-	// source numbers the distinct sources of the finding.
-	source                           uint16
-	hops, severity, status, category uint8
-	tentative                        bool
+// A contribution is one source's figures for a finding, as they reached us by one route.
+// A source has several if we have it ourselves and also read another mcptray that has it.
+type contribution struct {
+	tally
+	// source is the id that it has in the home that observes it first-hand, and name what we call it.
+	source, name string
+	via          []string
+	from         *storedObservation
+
+	// sourceNumber tells the distinct sources of one finding apart.
+	sourceNumber int
+	// mostDirect is set on one contribution of each source.
+	mostDirect bool
+	// echo is set if a more direct one of the same source is as new. An echo has no say in the status,
+	// or two gateways that read each other would keep an outdated one alive.
+	echo bool
 }
 
-// lines returns the record's lines and their marks, grouped by source with the most direct first.
-func (r *record) lines() ([]line, []mark) {
-	var lines []line
-	for _, h := range r.held {
-		lines = append(lines, h.lines()...)
+// contributions joins what a server published with what was sighted in its results. A result that came
+// through another mcptray was sighted there too, so it adds only to what that one has not yet reported.
+func (o *storedObservation) contributions() []contribution {
+	var list []contribution
+	if len(o.Relayed) == 0 {
+		list = append(list, contribution{tally: o.Published, source: o.server, name: o.server, via: o.Via, from: o})
 	}
-	slices.SortFunc(lines, func(a, b line) int {
+	latest, published := 0, o.Published.Count
+	for i, r := range o.Relayed {
+		name := o.server + "/" + r.Name
+		list = append(list, contribution{tally: r.tally, source: r.Name, name: name, via: r.Via, from: o})
+		published += r.Count
+		if r.Last > list[latest].Last {
+			latest = i
+		}
+	}
+	if t, sighted := &list[latest].tally, o.Sighted; sighted.Count > 0 {
+		t.add(max(0, sighted.Count-published), sighted.First, sighted.Last)
+		t.Severity = cmp.Or(t.Severity, sighted.Severity)
+		if t.Status == "" || t.Status == Resolved && sighted.Last > t.StatusAt {
+			t.Status = Unresolved
+		}
+	}
+	return list
+}
+
+// contributions returns those of all observations, grouped by source with the most direct first.
+func (r *record) contributions() []contribution {
+	var list []contribution
+	for _, o := range r.observations {
+		list = append(list, o.contributions()...)
+	}
+	slices.SortFunc(list, func(a, b contribution) int {
 		return cmp.Or(cmp.Compare(a.source, b.source), cmp.Compare(len(a.via), len(b.via)), cmp.Compare(a.name, b.name))
 	})
-	marks := make([]mark, len(lines))
-	var source uint16
-	for i, l := range lines {
-		if i > 0 && l.source != lines[i-1].source {
-			source++
+	first := 0 // of the source at hand
+	for i := range list {
+		c := &list[i]
+		if c.source != list[first].source {
+			first = i
 		}
-		marks[i] = mark{
-			observation: l.from.id, server: l.from.serverID, last: l.Last, mutedUntil: r.decision.until,
-			source: source, hops: uint8(len(l.via)), severity: rank(severities, l.Severity),
-			status: rank(statuses, r.decision.apply(l.tally)), category: rank(categories, l.from.Category),
-			tentative: l.from.tentative(),
-		}
+		c.sourceNumber, c.mostDirect = first, i == first
+		c.echo = slices.ContainsFunc(list[first:i], func(other contribution) bool {
+			return len(other.via) < len(c.via) && other.Last >= c.Last
+		})
 	}
-	return lines, marks
+	return list
 }
 
-// isEcho reports whether marks[i] tells nothing newer than a more direct line of the same source.
-// Two gateways would otherwise keep each other's outdated status alive.
-func isEcho(marks []mark, i int) bool {
-	for j := i - 1; j >= 0 && marks[j].source == marks[i].source; j-- {
-		if marks[j].hops < marks[i].hops && marks[j].last >= marks[i].last {
-			return true
-		}
-	}
-	return false
-}
-
-// summary is what the marks of one finding add up to.
+// summary is what the contributions to one finding add up to.
 type summary struct {
-	exists, stale              bool
-	last, staleAt, mutedUntil  instant
-	sources                    int
-	severity, status, category uint8
+	// exists is false while nothing is known but a single tool error.
+	exists, stale             bool
+	count                     int64
+	last, staleAt, mutedUntil instant
+	severity                  Severity
+	status                    Status
+	category                  string
 }
 
-// summarize merges the marks that a caller may see. Reads and searches share it, so they agree.
-func summarize(marks []mark, now instant) (s summary) {
-	if len(marks) == 0 {
-		return s
+// summarize merges contributions. A selection does the same in SQL, so the two must change together.
+func summarize(contributions []contribution, decided decision, now instant) summary {
+	s := summary{status: Resolved}
+	sources := mergeSources(contributions, "")
+	for _, source := range sources {
+		s.count = min(s.count+source.Count, maxCount)
 	}
-	s.status, s.category = math.MaxUint8, math.MaxUint8
-	for i := range marks {
-		m := &marks[i]
-		if i == 0 || m.source != marks[i-1].source {
-			s.sources++
-		} else if isEcho(marks, i) {
+	for _, c := range contributions {
+		if c.echo {
 			continue
 		}
-		s.exists = s.exists || !m.tentative || s.sources > 1
-		s.last, s.severity = max(s.last, m.last), max(s.severity, m.severity)
-		s.status, s.category = min(s.status, m.status), min(s.category, m.category)
+		s.exists = s.exists || c.from.established() || len(sources) > 1
+		s.last = max(s.last, c.Last)
+		s.severity = higher(s.severity, c.Severity)
+		s.status = firstIn(statuses, s.status, decided.statusOf(c.tally))
+		s.category = firstIn(categories, s.category, c.from.Category)
 	}
-	if s.severity == 0 {
-		s.severity = rank(severities, Medium)
+	s.severity = cmp.Or(s.severity, Medium)
+	if decided.mutedUntil > now {
+		s.status, s.mutedUntil = Muted, decided.mutedUntil
 	}
-	if until := marks[0].mutedUntil; until > now {
-		s.status, s.mutedUntil = rank(statuses, Muted), until
-	}
-	s.staleAt = s.last + instant(freshDays[s.category]*day.Microseconds())
+	s.staleAt = s.last.add(freshFor(rank(categories, s.category)))
 	s.stale = now > s.staleAt
 	return s
 }
 
 // open reports whether the finding is in the default view.
-func (s summary) open() bool { return s.exists && !s.stale && statuses[s.status] == Unresolved }
+func (s summary) open() bool { return s.exists && !s.stale && s.status == Unresolved }
 
 // finding merges the record's observations. Home is this home's mark.
 func (r *record) finding(home string, now instant) (Finding, bool) {
-	lines, marks := r.lines()
-	s := summarize(marks, now)
+	contributions := r.contributions()
+	s := summarize(contributions, r.decision, now)
 	if !s.exists {
 		return Finding{}, false
 	}
 	f := Finding{
 		URI: r.uri, Fingerprint: r.uri.Fingerprint, Namespace: r.uri.Namespace,
-		Severity: severities[s.severity], Status: statuses[s.status], Category: categories[s.category],
+		Severity: s.severity, Status: s.status, Category: s.category, Count: s.count,
 		LastSeen: s.last.time(), AgeSeconds: int64(max(0, now-s.last) / second), Stale: s.stale,
-		Watched: r.watched, Sources: mergeSources(lines, marks, home),
+		Watched: r.watched, Sources: mergeSources(contributions, home),
 	}
 	if s.mutedUntil != forever {
 		f.MutedUntil = s.mutedUntil.time()
 	}
 	var first instant
-	for _, source := range f.Sources {
-		first = earliest(first, instantOf(source.FirstSeen))
+	for _, c := range contributions {
+		first = earliest(first, c.First)
 	}
-	f.Count, f.FirstSeen = totalCount(f.Sources), first.time()
-	f.describe(lines)
-	for _, h := range r.held {
-		f.Breadcrumbs = append(append(f.Breadcrumbs, h.Breadcrumbs...), h.Sightings...)
+	f.FirstSeen = first.time()
+	f.describe(contributions)
+	for _, o := range r.observations {
+		f.Breadcrumbs = slices.Concat(f.Breadcrumbs, o.Breadcrumbs, o.Sightings)
 	}
 	f.Breadcrumbs = latestBreadcrumbs(f.Breadcrumbs, maxBreadcrumbs)
 	return f, true
 }
 
-// mergeSources makes one source of all the lines that come from it, so that it counts once.
-func mergeSources(lines []line, marks []mark, home string) []Source {
+// mergeSources makes one Source of all the contributions that come from it, so that it counts once.
+func mergeSources(contributions []contribution, home string) []Source {
 	var sources []Source
-	for i, l := range lines {
-		if i == 0 || l.source != lines[i-1].source {
-			sources = append(sources, Source{Server: l.name, Status: l.Status})
+	for _, c := range contributions {
+		if c.mostDirect {
+			sources = append(sources, Source{Server: c.name, Status: c.Status})
 		}
 		s := &sources[len(sources)-1]
-		s.Count, s.FirstSeen = max(s.Count, l.Count), earliest(instantOf(s.FirstSeen), l.First).time()
-		if isEcho(marks, i) {
+		s.Count = max(s.Count, c.Count)
+		s.FirstSeen = earliest(instantOf(s.FirstSeen), c.First).time()
+		if c.echo {
 			continue
 		}
-		s.Severity, s.Status = higher(s.Severity, l.Severity), statuses[min(rank(statuses, s.Status), rank(statuses, l.Status))]
-		if l.Last > instantOf(s.LastSeen) {
-			s.LastSeen, s.Via = l.Last.time(), append(slices.Clip(l.via), home)
+		s.Severity, s.Status = higher(s.Severity, c.Severity), firstIn(statuses, s.Status, c.Status)
+		if c.Last > instantOf(s.LastSeen) {
+			s.LastSeen, s.Via = c.Last.time(), append(slices.Clip(c.via), home)
 		}
 	}
 	return sources
 }
 
-func totalCount(sources []Source) (count int64) {
-	for _, source := range sources {
-		count = min(count+source.Count, maxCount)
-	}
-	return count
-}
-
 // describe takes each text from the most direct source that has it, and among those from the latest.
-func (f *Finding) describe(lines []line) {
-	slices.SortStableFunc(lines, func(a, b line) int {
+func (f *Finding) describe(contributions []contribution) {
+	slices.SortStableFunc(contributions, func(a, b contribution) int {
 		return cmp.Or(cmp.Compare(len(a.via), len(b.via)), cmp.Compare(b.Last, a.Last))
 	})
 	var d description
-	for _, l := range lines {
-		d.fill(l.from.description)
-		if l.Severity == f.Severity {
-			f.Level = cmp.Or(f.Level, l.from.Level)
+	for _, c := range contributions {
+		d.fill(c.from.description)
+		if c.Severity == f.Severity {
+			f.Level = cmp.Or(f.Level, c.from.Level)
 		}
 	}
 	f.Level = cmp.Or(f.Level, levels[rank(severities, f.Severity)])
 	f.Message, f.PatternID = cmp.Or(d.Message, d.Label, d.PatternID, noMessage), d.PatternID
-	f.Detail, f.Action, f.Reversibility, f.Tags, f.Evidence = d.Detail, d.Action, d.Reversibility, d.Tags, d.Evidence
+	f.Detail, f.Action, f.Reversibility = d.Detail, d.Action, d.Reversibility
+	f.Tags, f.Evidence = d.Tags, d.Evidence
 }

@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"cmp"
+	"errors"
 	"flag"
 	"os"
 	"slices"
@@ -137,16 +138,63 @@ func TestOtherServersLeaveNoTrace(t *testing.T) {
 	})
 }
 
+// drawRelays has servers that are other homes tell of the same sources, so that some of it is an echo.
+func drawRelays(t *rapid.T, f *fixture) {
+	for range rapid.IntRange(0, 4).Draw(t, "relays") {
+		body, source := drawBody(t), drawBody(t)
+		source["server"] = rapid.SampledFrom(someServers).Draw(t, "source")
+		source["via"] = slices.Repeat([]string{"0123456789abcdef"}, rapid.IntRange(1, 2).Draw(t, "hops"))
+		body["sources"] = []fields{source}
+		f.publish(rapid.SampledFrom(someServers).Draw(t, "home"), uriOf(rapid.IntRange(0, 2).Draw(t, "finding")), body)
+	}
+}
+
+func drawDecisions(t *rapid.T, f *fixture) {
+	for _, finding := range f.all() {
+		if rapid.IntRange(0, 2).Draw(t, "decided") == 0 {
+			status := rapid.SampledFrom(statuses).Draw(t, "decision")
+			f.check(f.SetStatus(t.Context(), finding.URI, status, start.Add(day)))
+		}
+	}
+	f.advance(time.Duration(rapid.IntRange(0, 2).Draw(t, "days later")) * day)
+}
+
+// readEach returns what Get makes of every stored URI, in the order of a search.
+func readEach(f *fixture, scope Scope) (findings []Finding) {
+	uris, err := column[string](f.t.Context(), f.db,
+		"SELECT DISTINCT uri FROM finding f JOIN contribution ON finding = f.id ORDER BY tie_break DESC")
+	f.check(err)
+	for _, text := range uris {
+		uri, err := ParseURI(text)
+		f.check(err)
+		if finding, err := f.Get(f.t.Context(), scope, uri); !errors.Is(err, ErrNotFound) {
+			f.check(err)
+			findings = append(findings, finding)
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int { return b.LastSeen.Compare(a.LastSeen) })
+	return findings
+}
+
+// A search merges findings in SQL, and Get merges them in Go.
 func TestFiltersAgreeWithTheFindings(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		f, q := play(t, drawSteps(t)), drawQuery(t)
-		q.Text, q.Limit = "", 0 // A finding shows only one of the texts that it is found by.
-		want := slices.DeleteFunc(f.all(), func(x Finding) bool {
-			inView := q.All || q.Status == Resolved || x.Status == Unresolved && !x.Stale
-			return !inView || q.Status != "" && x.Status != q.Status || q.Namespace != "" && x.Namespace != q.Namespace ||
-				higher(x.Severity, q.Severity) != x.Severity || q.Shared && len(x.Sources) < 2 ||
-				q.Server != "" && !slices.ContainsFunc(x.Sources, func(s Source) bool { return s.Server == q.Server })
-		})
-		same(t, "page", f.search(nil, q), Page{Findings: want, Total: len(want)})
+		f := play(t, drawSteps(t))
+		drawRelays(t, f)
+		drawDecisions(t, f)
+		for range 12 {
+			q, scope := drawQuery(t), rapid.SampledFrom([]Scope{nil, {"a"}, {"a", "b"}, {"b", "c", Reports}}).Draw(t, "scope")
+			q.Text, q.Limit = "", 0 // A finding shows only one of the texts that it is found by.
+			want := slices.DeleteFunc(readEach(f, scope), func(x Finding) bool {
+				_, notOfServer := f.Get(t.Context(), Scope{q.Server}, x.URI)
+				ofServer := notOfServer == nil && scope.includes(q.Server) ||
+					slices.ContainsFunc(x.Sources, func(s Source) bool { return s.Server == q.Server })
+				inView := q.All || q.Status == Resolved || x.Status == Unresolved && !x.Stale
+				return !inView || q.Status != "" && x.Status != q.Status || q.Namespace != "" && x.Namespace != q.Namespace ||
+					higher(x.Severity, q.Severity) != x.Severity || q.Shared && len(x.Sources) < 2 || q.Server != "" && !ofServer
+			})
+			same(t, "page", f.search(scope, q), Page{Findings: append([]Finding{}, want...), Total: len(want)})
+		}
+		same(t, "count", f.count(), f.search(nil, Query{}).Total)
 	})
 }

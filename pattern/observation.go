@@ -34,6 +34,7 @@ type observation struct {
 	Days map[int64]int64 `json:"days,omitempty"`
 }
 
+// description is a finding's text. Label is what a server's list of resources calls it.
 type description struct {
 	Message       string            `json:"message,omitempty"`
 	Label         string            `json:"label,omitempty"`
@@ -47,6 +48,7 @@ type description struct {
 	Evidence      json.RawMessage   `json:"evidence,omitempty"`
 }
 
+// tally is what is known of a finding's occurrences at one source.
 type tally struct {
 	Count    int64    `json:"count"`
 	First    instant  `json:"first"`
@@ -62,6 +64,7 @@ type tally struct {
 	ClaimedCount int64   `json:"claimed_count,omitzero"`
 }
 
+// relay is one source of another mcptray.
 type relay struct {
 	Name string   `json:"name"`
 	Via  []string `json:"via"`
@@ -76,7 +79,7 @@ func (f figures) believable(now instant) figures {
 	return f
 }
 
-// raise takes the parts of a claim that only ever grow.
+// raise takes the count and the times of a claim, which only ever grow.
 func (t *tally) raise(f figures, now instant) {
 	count := max(f.count, 1)
 	switch {
@@ -92,7 +95,7 @@ func (t *tally) raise(f figures, now instant) {
 	t.First = earliest(earliest(t.First, f.first), cmp.Or(f.last, t.Last))
 }
 
-// adopt takes the parts of a claim that replace those of earlier ones.
+// adopt takes the status and the severity of a claim, which replace those of earlier ones.
 func (t *tally) adopt(f figures, now instant) {
 	if f.status != t.Status || f.last > t.Claimed || f.count > t.ClaimedCount {
 		t.StatusAt = now
@@ -120,18 +123,19 @@ func (d *description) fill(other description) {
 
 // publish takes what a server serves now. Only a claim with an earlier last_seen is out of date.
 func (o *observation) publish(c claim, now instant) {
-	defer o.track()()
+	defer o.plotRise(o.total().Count)
 	f := c.believable(now)
 	o.Breadcrumbs = latestBreadcrumbs(append(o.Breadcrumbs, c.breadcrumbs...), maxBreadcrumbs)
 	switch {
 	case c.relayed == nil:
 		o.Relayed = nil
 		outdated := f.last != 0 && f.last < o.Published.Claimed
-		if o.Published.raise(f, now); outdated {
+		o.Published.raise(f, now)
+		if outdated {
 			return
 		}
 		o.Published.adopt(f, now)
-	case len(c.relayed) == 0:
+	case len(c.relayed) == 0: // It has nothing but what it had from us.
 		o.Published, o.Relayed, o.Breadcrumbs = tally{}, nil, nil
 		return
 	default:
@@ -160,13 +164,13 @@ func (o *observation) relays(c claim, now instant) []relay {
 	return relays
 }
 
-// report takes an imported claim. Reports come in any order, so the claims themselves decide
-// which is the latest. A new occurrence is a claim without figures in a report not seen before.
+// report takes an imported claim. Reports come in any order, so the claims themselves decide which is
+// the latest. newOccurrence is set for a claim with no count and no time, in a report not seen before.
 func (o *observation) report(c claim, via []string, newOccurrence bool, now instant) {
-	defer o.track()()
+	defer o.plotRise(o.total().Count)
 	f, t := c.believable(now), &o.Published
 	if newOccurrence {
-		o.Sighted.sight(1, now, now)
+		o.Sighted.add(1, now, now)
 	}
 	order := cmp.Or(
 		cmp.Compare(f.last, t.Claimed), cmp.Compare(f.count, t.ClaimedCount),
@@ -181,14 +185,15 @@ func (o *observation) report(c claim, via []string, newOccurrence bool, now inst
 	o.Breadcrumbs = latestBreadcrumbs(append(o.Breadcrumbs, c.breadcrumbs...), maxBreadcrumbs)
 }
 
-func (t *tally) sight(count int64, first, last instant) {
+// add counts occurrences from first to last.
+func (t *tally) add(count int64, first, last instant) {
 	t.Count = min(t.Count+count, maxCount)
 	t.First, t.Last, t.Seen = earliest(t.First, first), max(t.Last, last), max(t.Seen, last)
 }
 
 // sight takes occurrences that mcptray saw itself.
 func (o *observation) sight(s *sightings) {
-	defer o.track()()
+	defer o.plotRise(o.total().Count)
 	told := s.description
 	if o.Published.Count > 0 || len(o.Relayed) > 0 || s.Last < o.Sighted.Last {
 		o.fill(told)
@@ -196,50 +201,45 @@ func (o *observation) sight(s *sightings) {
 		told.fill(o.description)
 		o.description = told
 	}
-	o.Sighted.sight(s.Count, s.First, s.Last)
+	o.Sighted.add(s.Count, s.First, s.Last)
 	o.Sighted.Severity = higher(o.Sighted.Severity, s.Severity)
 	o.ToolError = o.ToolError || s.toolError
 	o.Sightings = latestBreadcrumbs(append(o.Sightings, s.breadcrumbs...), maxSightingCrumbs)
 }
 
-func higher(a, b Severity) Severity { return severities[max(rank(severities, a), rank(severities, b))] }
-
 // total sums up the observation's own figures and those that it relays.
 func (o *observation) total() tally {
 	sum := o.Published
 	for _, r := range o.Relayed {
-		sum.sight(r.Count, r.First, r.Last)
+		sum.add(r.Count, r.First, r.Last)
 	}
 	if o.Sighted.Count > 0 {
-		sum.sight(max(0, o.Sighted.Count-sum.Count), o.Sighted.First, o.Sighted.Last)
+		sum.add(max(0, o.Sighted.Count-sum.Count), o.Sighted.First, o.Sighted.Last)
 	}
 	return sum
 }
 
-// tentative reports whether all that is known is a single tool error.
-func (o *observation) tentative() bool {
-	return o.ToolError && o.Sighted.Count == 1 && o.Published.Count == 0 && len(o.Relayed) == 0
+// established is false while all that is known is a single tool error.
+func (o *observation) established() bool {
+	return !o.ToolError || o.Sighted.Count != 1 || o.Published.Count > 0 || len(o.Relayed) > 0
 }
 
-// track returns a function that books the rise of the count since now on the day last seen.
-func (o *observation) track() func() {
-	before := o.total().Count
-	return func() {
-		after := o.total()
-		rise := after.Count - before
-		if rise <= 0 {
-			return
-		}
-		if o.Days == nil {
-			o.Days = map[int64]int64{}
-		}
-		if before == 0 && rise > 1 {
-			o.Days[after.First.day()]++
-			rise--
-		}
-		o.Days[after.Last.day()] = min(o.Days[after.Last.day()]+rise, maxCount)
-		maps.DeleteFunc(o.Days, func(day, _ int64) bool { return day < after.Last.day()-timelineDays })
+// plotRise adds what the count has risen by, since it had that value, to the day on which it was last seen.
+func (o *observation) plotRise(countBefore int64) {
+	after := o.total()
+	rise := after.Count - countBefore
+	if rise <= 0 {
+		return
 	}
+	if o.Days == nil {
+		o.Days = map[int64]int64{}
+	}
+	if countBefore == 0 && rise > 1 { // One of them was when it was first seen.
+		o.Days[after.First.day()]++
+		rise--
+	}
+	o.Days[after.Last.day()] = min(o.Days[after.Last.day()]+rise, maxCount)
+	maps.DeleteFunc(o.Days, func(day, _ int64) bool { return day < after.Last.day()-timelineDays })
 }
 
 // latestBreadcrumbs sorts breadcrumbs in place, and returns the latest without repeats.

@@ -16,6 +16,7 @@ const (
 	waitFactor                = 50
 )
 
+// anyFinding stands for all findings where one is asked for.
 var anyFinding URI
 
 // occurrence is one sighting or event.
@@ -41,7 +42,7 @@ type sightings struct {
 	breadcrumbs []Breadcrumb
 }
 
-// queue coalesces occurrences until they are written. Its timer runs only while some wait.
+// queue adds occurrences up until they are written. Its timer runs only while some wait.
 type queue struct {
 	flush func() error
 
@@ -71,9 +72,10 @@ func (s *sightings) absorb(other *sightings) {
 		s.Message, s.PatternID = cmp.Or(other.Message, s.Message), cmp.Or(other.PatternID, s.PatternID)
 	}
 	s.fill(other.description)
-	s.sight(other.Count, other.First, other.Last)
+	s.add(other.Count, other.First, other.Last)
 	s.Severity, s.toolError = higher(s.Severity, other.Severity), s.toolError || other.toolError
-	if s.breadcrumbs = append(s.breadcrumbs, other.breadcrumbs...); len(s.breadcrumbs) >= 16 {
+	s.breadcrumbs = append(s.breadcrumbs, other.breadcrumbs...)
+	if len(s.breadcrumbs) >= 2*maxSightingCrumbs { // Sorting them at each sighting would cost too much.
 		s.breadcrumbs = latestBreadcrumbs(s.breadcrumbs, maxSightingCrumbs)
 	}
 }
@@ -148,7 +150,8 @@ func (q *queue) finish(taken []*sightings, err error, took time.Duration) {
 	defer q.mu.Unlock()
 	q.wait = min(took*waitFactor, longestWait)
 	for _, s := range taken {
-		if q.release(s.uri); err == nil {
+		q.release(s.uri)
+		if err == nil {
 			continue
 		}
 		if again := q.entry(s.server, s.sightingKey); again != nil {
@@ -158,7 +161,8 @@ func (q *queue) finish(taken []*sightings, err error, took time.Duration) {
 }
 
 func (q *queue) release(uri URI) {
-	if q.unwritten[uri]--; q.unwritten[uri] == 0 {
+	q.unwritten[uri]--
+	if q.unwritten[uri] == 0 {
 		delete(q.unwritten, uri)
 	}
 	if len(q.unwritten) == 0 {
@@ -179,7 +183,8 @@ func (q *queue) drop(server string) {
 	for key := range q.waiting[server] {
 		q.release(key.uri)
 	}
-	if delete(q.waiting, server); len(q.waiting) == 0 {
+	delete(q.waiting, server)
+	if len(q.waiting) == 0 {
 		q.stopTimer()
 	}
 }

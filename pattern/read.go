@@ -62,15 +62,15 @@ func (c *Cache) Timeline(ctx context.Context, scope Scope, uri URI) ([]Day, erro
 		return nil, err
 	}
 	now := c.now()
-	lines, marks := r.lines()
-	if !summarize(marks, now).exists {
+	contributions := r.contributions()
+	if !summarize(contributions, r.decision, now).exists {
 		return nil, notFound(uri)
 	}
-	days, counted := newPlot(now), map[*held]bool{}
-	for i, l := range lines {
-		if repeat := i > 0 && l.source == lines[i-1].source; !repeat && !counted[l.from] {
-			counted[l.from] = true
-			for day, count := range l.from.Days {
+	days, counted := newPlot(now), map[*storedObservation]bool{}
+	for _, c := range contributions {
+		if c.mostDirect && !counted[c.from] {
+			counted[c.from] = true
+			for day, count := range c.from.Days {
 				days.add(day, count)
 			}
 		}
@@ -81,8 +81,13 @@ func (c *Cache) Timeline(ctx context.Context, scope Scope, uri URI) ([]Day, erro
 // Trend returns how many of a query's findings were last seen on each of the last 30 days, oldest first.
 func (c *Cache) Trend(ctx context.Context, scope Scope, query Query) ([]Day, error) {
 	days := newPlot(c.now())
-	return days, c.view(ctx, func(v view) error {
-		return v.each(scope, query, func(h hit) { days.add(h.last.day(), 1) })
+	return days, c.read(ctx, scope, query, func(s snapshot, selected *selection) error {
+		perDay := fmt.Sprintf("SELECT seen / %d, count(*) FROM (%s) GROUP BY 1", day.Microseconds(), selected.latestSQL(""))
+		var day, count int64
+		return eachRow(ctx, s.tx, perDay, selected.args, []any{&day, &count}, func() error {
+			days.add(day, count)
+			return nil
+		})
 	})
 }
 
@@ -102,9 +107,10 @@ func (p plot) add(day, count int64) {
 	}
 }
 
-// openCount is a result of Count. It holds until a write changes it, or until a mute or a window ends.
+// openCount is a result of Count, which the tray asks for at every change.
 type openCount struct {
-	count       int
+	count int
+	// It holds while Cache.recounts has this value, and until the first mute ends or finding goes stale.
 	recounts    int64
 	from, until instant
 }
@@ -113,15 +119,15 @@ type openCount struct {
 func (c *Cache) Count(ctx context.Context) (int, error) {
 	c.catchUp(ctx, anyFinding)
 	now, recounts := c.now(), c.recounts.Load()
-	if known := c.counted.Load(); known != nil && known.recounts == recounts && known.from <= now && now < known.until {
-		return known.count, nil
+	if last := c.counted.Load(); last != nil && last.recounts == recounts && last.from <= now && now < last.until {
+		return last.count, nil
 	}
-	next := &openCount{recounts: recounts, from: now, until: forever}
-	err := scanMarks(ctx, c.db, func(int64) bool { return true }, func(_ int64, _ uint64, marks []mark) {
-		s := summarize(marks, now)
-		if next.until = earliest(next.until, s.mutedUntil); s.open() {
-			next.count, next.until = next.count+1, min(next.until, s.staleAt)
-		}
+	next := &openCount{recounts: recounts, from: now}
+	err := c.read(ctx, nil, Query{}, func(s snapshot, open *selection) error {
+		count := fmt.Sprintf(`SELECT count(*), min(coalesce(min(stale_at), %[1]d),
+			(SELECT coalesce(min(muted_until), %[1]d) FROM finding WHERE muted_until > %[2]d)) FROM (%[3]s)`,
+			forever, now, open.latestSQL(", "+staleAtSQL()+" AS stale_at"))
+		return s.tx.QueryRowContext(ctx, count).Scan(&next.count, &next.until)
 	})
 	if err != nil {
 		return 0, err

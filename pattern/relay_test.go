@@ -102,3 +102,13 @@ func TestAnyNetworkOfHomesSettlesOnTheTrueCount(t *testing.T) {
 		}
 	})
 }
+
+func TestAnEchoCountsOnlyWhereItsSourceIsOutOfSight(t *testing.T) {
+	f, uri := inMemory(t, "home"), uriOf(1)
+	f.publish("direct", uri, fields{"status": "resolved", "last_seen": start})
+	f.publish("relay", uri, fields{"sources": []Source{{
+		Server: "direct", Count: 1, Status: Unresolved, LastSeen: start, Via: []string{"0123456789abcdef"},
+	}}})
+	same(t, "open beside its source", f.search(nil, Query{}).Total, 0)
+	same(t, "open without its source", f.search(Scope{"relay"}, Query{}).Total, 1)
+}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"slices"
@@ -66,8 +67,8 @@ func (l *entryList) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 type reportClaim struct {
 	claim
 	via []string
-	// bare is set on the first claim of a finding that has neither a count nor a last_seen.
-	bare bool
+	// uncounted is set on the first claim of a finding that has neither a count nor a last_seen.
+	uncounted bool
 }
 
 // report is an ARP report that has been read.
@@ -75,7 +76,7 @@ type report struct {
 	ImportResult
 	claims  []reportClaim
 	skipped int
-	// digest identifies the report, if it has bare claims.
+	// digest identifies the report, if it has uncounted claims.
 	digest uint64
 }
 
@@ -97,7 +98,8 @@ func parseReport(data []byte, home string) (*report, error) {
 		line := 1 + bytes.Count(data[:min(broken.ByteOffset, int64(len(data)))], []byte("\n"))
 		return nil, fmt.Errorf("line %d of the report: %w", line, explain(err))
 	}
-	switch file.Agent = fold(file.Agent); {
+	file.Agent = fold(file.Agent)
+	switch {
 	case errors.Is(err, errTooMany):
 		return nil, errTooMany
 	case err != nil:
@@ -105,13 +107,15 @@ func parseReport(data []byte, home string) (*report, error) {
 	case file.Agent == "" || file.Report == nil:
 		return nil, errors.New(`this is not an ARP report: it needs "agent" and "report" at the top`)
 	case !agentName().MatchString(file.Agent):
-		return nil, fmt.Errorf("the agent %q must be a letter and up to 63 letters, digits, - or _", clean(file.Agent, maxName))
+		return nil, fmt.Errorf("the agent %q must be a letter and up to 63 letters, digits, - or _",
+			clean(file.Agent, maxName))
 	}
 	r := &report{ImportResult: ImportResult{Source: sourceName(file.Agent, scalarText(file.Site))}}
 	r.read("report.warnings", file.Report.Warnings, file.Agent, home)
 	r.read("memory.recurring_issues", file.Memory.Recurring, file.Agent, home)
 	r.read("memory.learned_patterns", file.Memory.Patterns, file.Agent, home)
-	if r.finish(data); int64(r.Findings) > defaultShare.findings {
+	r.finish(data)
+	if int64(r.Findings) > defaultShare.findings {
 		return nil, errTooMany
 	}
 	return r, nil
@@ -134,7 +138,8 @@ func (r *report) read(list string, entries []jsontext.Value, agent, home string)
 		c, err := parseReportEntry(text, agent, home)
 		switch {
 		case err != nil:
-			if r.skipped++; r.skipped <= maxSkipped {
+			r.skipped++
+			if r.skipped <= maxSkipped {
 				r.Skipped = append(r.Skipped, fmt.Sprintf("%s[%d]: %v", list, i, err))
 			}
 		case c.relayed != nil && len(c.relayed) == 0:
@@ -155,10 +160,10 @@ func (r *report) finish(data []byte) {
 	for i := range r.claims {
 		if c := &r.claims[i]; i == 0 || c.uri != r.claims[i-1].uri {
 			r.Findings++
-			c.bare = c.last == 0 && c.count == 0
+			c.uncounted = c.last == 0 && c.count == 0
 		}
 	}
-	if slices.ContainsFunc(r.claims, func(c reportClaim) bool { return c.bare }) {
+	if slices.ContainsFunc(r.claims, func(c reportClaim) bool { return c.uncounted }) {
 		r.digest = digest(data)
 	}
 	if r.skipped > maxSkipped {
@@ -169,7 +174,8 @@ func (r *report) finish(data []byte) {
 // digest sums the hashes of the values in valid JSON, each with its name,
 // so that saving a report with another layout or order does not make it a new one.
 func digest(data []byte) (sum uint64) {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	for name := ""; ; {
 		token, err := decoder.ReadToken()
 		if err != nil {
@@ -185,7 +191,7 @@ func digest(data []byte) (sum uint64) {
 			continue
 		}
 		hashed := sha256.Sum256([]byte(name + "\x00" + text))
-		sum, name = sum+little.Uint64(hashed[:]), ""
+		sum, name = sum+binary.LittleEndian.Uint64(hashed[:]), ""
 	}
 }
 
@@ -206,14 +212,15 @@ func parseReportEntry(text jsontext.Value, agent, home string) (reportClaim, err
 	if c.uri, err = e.reportURI(namespace, func() string { return reportFingerprint(agent, c.Message) }); err != nil {
 		return reportClaim{}, err
 	}
-	if c.relayed, err = parseRelayed(ours.Sources, home); c.relayed == nil {
+	c.relayed, err = parseRelayed(ours.Sources, home)
+	if c.relayed == nil {
 		return reportClaim{claim: c}, err
 	}
 	// Another home's export counts as one source, less what it had from this home.
 	var sum tally
 	var via []string
 	for _, source := range c.relayed {
-		sum.sight(source.count, source.first, source.last)
+		sum.add(source.count, source.first, source.last)
 		via = append(via, source.via...)
 	}
 	c.count, c.first, c.last = sum.Count, sum.First, sum.Last

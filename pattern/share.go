@@ -5,8 +5,8 @@ import (
 	"math"
 )
 
-// tentativeFor is how long a tool error is remembered in case it recurs.
-const tentativeFor = 7 * day
+// singleErrorKept is how long a tool error is remembered in case it recurs.
+const singleErrorKept = 7 * day
 
 // usage is how much of the cache one source takes.
 type usage struct{ findings, bytes int64 }
@@ -14,20 +14,11 @@ type usage struct{ findings, bytes int64 }
 // defaultShare is the most that one source may take. Past it, only its own findings make room.
 var defaultShare = usage{findings: 200_000, bytes: 256 << 20}
 
+// share is a source's row in the table server, with its usage now and as the row has it.
 type share struct {
 	id int64
 	usage
 	stored usage
-}
-
-// weight is roughly what an observation and its words take on disk.
-func weight(state []byte, words []string) int64 {
-	const perWord = 8
-	size := len(state)
-	for _, word := range words {
-		size += len(word) + perWord
-	}
-	return int64(size)
 }
 
 func (b *batch) share(server string) (*share, error) {
@@ -44,8 +35,8 @@ func (b *batch) share(server string) (*share, error) {
 	return s, err
 }
 
-// settle saves the batch, and brings each source that it changed back within the limit.
-func (b *batch) settle(limit usage) error {
+// finish saves the batch, and brings each source that it changed back within the limit.
+func (b *batch) finish(limit usage) error {
 	if err := b.save(); err != nil {
 		return err
 	}
@@ -53,13 +44,14 @@ func (b *batch) settle(limit usage) error {
 		if s.usage == s.stored {
 			continue
 		}
-		if _, err := b.evict(server, batchSize, false, b.now.add(-tentativeFor)); err != nil {
+		if _, err := b.evict(server, batchSize, false, b.now.add(-singleErrorKept)); err != nil {
 			return err
 		}
 		if err := b.shrink(server, limit); err != nil {
 			return err
 		}
-		if _, err := b.exec("UPDATE server SET findings = ?, bytes = ? WHERE id = ?", s.findings, s.bytes, s.id); err != nil {
+		_, err := b.exec("UPDATE server SET findings = ?, bytes = ? WHERE id = ?", s.findings, s.bytes, s.id)
+		if err != nil {
 			return err
 		}
 	}
@@ -71,7 +63,8 @@ func (b *batch) shrink(server string, limit usage) error {
 	s := b.shares[server]
 	for _, established := range [...]bool{false, true} {
 		for s.findings > limit.findings || s.bytes > limit.bytes {
-			evicted, err := b.evict(server, min(max(1, s.findings-limit.findings), batchSize), established, math.MaxInt64)
+			excess := max(1, s.findings-limit.findings)
+			evicted, err := b.evict(server, min(excess, batchSize), established, math.MaxInt64)
 			if err != nil {
 				return err
 			}
@@ -109,9 +102,8 @@ func (b *batch) evict(server string, count int64, established bool, before insta
 // Forget removes all that came from a server or an imported source. The user's decisions stay.
 func (c *Cache) Forget(ctx context.Context, server string) error {
 	return c.write(ctx, func(b *batch) error {
-		c.inbox.empty()
 		c.queue.drop(server)
-		c.forgotten.add(server)
+		c.intakes.Delete(server)
 		s, err := b.share(server)
 		if err != nil {
 			return err

@@ -8,16 +8,13 @@ import (
 	"time"
 )
 
-// Sight counts the findings that a tool result's _meta names. It keeps meta, and does not wait for the database.
+// Sight counts the findings that a tool result's _meta names. It does not wait for the database.
 func (c *Cache) Sight(server string, meta []byte, tool string, at time.Time) {
-	c.inbox.add(taggedResult{server, tool, meta, at})
-}
-
-func (c *Cache) enqueueTags(r taggedResult) {
-	for _, tag := range parseMeta(r.meta) {
-		c.enqueue(r.server, tag.uri, r.at, occurrence{
+	for _, tag := range parseMeta(meta) {
+		message := "Reported by " + clean(tool, maxName)
+		c.enqueue(server, tag.uri, at, occurrence{
 			description: description{PatternID: tag.patternID},
-			breadcrumb:  Breadcrumb{Type: "info", Category: "tool.result", Message: "Reported by " + clean(r.tool, maxName)},
+			breadcrumb:  Breadcrumb{Type: "info", Category: "tool.result", Message: message},
 		})
 	}
 }
@@ -41,7 +38,8 @@ func (c *Cache) Observe(event Event) {
 	if event.Tool != "" {
 		place += " " + clean(event.Tool, maxName)
 	}
-	c.enqueue(event.Server, URI{eventFingerprint(event.Kind, anonymous(text, event.Server)), OwnNamespace}, event.At, occurrence{
+	uri := URI{eventFingerprint(event.Kind, withoutID(text, event.Server)), OwnNamespace}
+	c.enqueue(event.Server, uri, event.At, occurrence{
 		description: description{Message: message, Category: category, PatternID: string(event.Kind)},
 		severity:    severity,
 		toolError:   event.Kind == ToolError,
@@ -51,14 +49,14 @@ func (c *Cache) Observe(event Event) {
 	})
 }
 
-// anonymous takes a server's id out of mcptray's own wording, which is known by the command that it suggests.
-// In a server's own words the id may be an ordinary one, which another server would keep.
-func anonymous(text, server string) string {
+// withoutID takes a server's id out of a message of mcptray's own, so that the same trouble of two servers is
+// one finding. Such a message suggests a command. In a server's own words the id may be an ordinary word, and stays.
+func withoutID(text, server string) string {
 	if !strings.Contains(text, "`mcptray ") {
 		return text
 	}
-	words := slices.DeleteFunc(strings.Fields(text), func(word string) bool { return strings.Trim(word, "`().,:;") == server })
-	return strings.Join(words, " ")
+	isID := func(word string) bool { return strings.Trim(word, "`().,:;") == server }
+	return strings.Join(slices.DeleteFunc(strings.Fields(text), isID), " ")
 }
 
 func (c *Cache) enqueue(server string, uri URI, at time.Time, o occurrence) {
@@ -72,7 +70,7 @@ func (c *Cache) enqueue(server string, uri URI, at time.Time, o occurrence) {
 
 // flush returns once all earlier sightings are in the database.
 func (c *Cache) flush(ctx context.Context) error {
-	if c.inbox.empty(); !c.queue.holds(anyFinding) {
+	if !c.queue.holds(anyFinding) {
 		return nil
 	}
 	return c.write(context.WithoutCancel(ctx), func(b *batch) error {
@@ -97,7 +95,7 @@ func (c *Cache) flush(ctx context.Context) error {
 // catchUp lets a read see a finding's earlier sightings. If they cannot be written, as
 // on a full disk, they stay queued, and what is stored is still worth reading.
 func (c *Cache) catchUp(ctx context.Context, uri URI) {
-	if c.inbox.empty(); c.queue.holds(uri) {
+	if c.queue.holds(uri) {
 		_ = c.flush(ctx)
 	}
 }

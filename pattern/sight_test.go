@@ -94,7 +94,6 @@ func TestAFullQueueStillCountsRepeatsAndOtherServers(t *testing.T) {
 	}
 	f.Sight("loud", metaOf(uriOf(0)), "read", start)
 	f.Sight("quiet", metaOf(uriOf(0)), "read", start)
-	f.inbox.empty()
 	got := []int64{int64(len(f.queue.waiting["loud"])), f.queue.waiting["loud"][sightingKey{uriOf(0), instantOf(start).day()}].Count}
 	f.queue.drop("loud")
 	f.writing.Unlock()
@@ -113,7 +112,7 @@ func TestAToolErrorIsAFindingOnceItRecurs(t *testing.T) {
 		[]any{OwnNamespace, "Tool error: request 977 timed out", []string{"a=1", "b=1"}, 2})
 	same(t, "for a scope that saw one", f.search(Scope{"a"}, Query{All: true}).Total, 0)
 
-	f.Observe(Event{Server: "a", Kind: CrashLoop, At: f.advance(tentativeFor + time.Second)})
+	f.Observe(Event{Server: "a", Kind: CrashLoop, At: f.advance(singleErrorKept + time.Second)})
 	f.Observe(Event{Server: "a", Kind: HealthFailed})
 	f.Observe(Event{Server: "a", Kind: SignInFailed})
 	same(t, "other kinds, with the single error forgotten", f.count(), 3)

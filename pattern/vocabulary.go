@@ -9,7 +9,7 @@ import (
 
 const day = 24 * time.Hour
 
-// The index stores positions in these lists, so changing one takes a migration.
+// The table contribution stores positions in these lists, so changing one takes a migration.
 var (
 	// severities and levels pair up by position. The first of each means "not given".
 	severities = []Severity{"", Info, Low, Medium, High, Critical}
@@ -17,12 +17,20 @@ var (
 	// Where sources disagree, the earlier status and the earlier category win.
 	statuses   = []Status{Unresolved, Muted, Ignored, Resolved}
 	categories = []string{"security", "infra", "compliance", "performance", "seo", "content", "quality", "general", ""}
-	// freshDays is how long a finding of each category stays in view after it was last seen.
-	freshDays = [...]int64{7, 14, 14, 30, 30, 30, 30, 21, 21}
+	// freshDays pairs up with categories.
+	freshDays = []time.Duration{7, 14, 14, 30, 30, 30, 30, 21, 21}
 )
 
+// freshFor is how long a finding stays in view after it was last seen, by the rank of its category.
+func freshFor(category int) time.Duration { return freshDays[category] * day }
+
 // rank gives the position of a word in the list, or zero if it is not there.
-func rank[T comparable](list []T, word T) uint8 { return uint8(max(0, slices.Index(list, word))) }
+func rank[T comparable](list []T, word T) int { return max(0, slices.Index(list, word)) }
+
+// firstIn returns whichever of two words comes first in the list.
+func firstIn[T comparable](list []T, a, b T) T { return list[min(rank(list, a), rank(list, b))] }
+
+func higher(a, b Severity) Severity { return severities[max(rank(severities, a), rank(severities, b))] }
 
 func fold(word string) string { return strings.ToLower(strings.TrimSpace(word)) }
 
