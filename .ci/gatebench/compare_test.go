@@ -50,7 +50,7 @@ func TestTable(t *testing.T) {
 		{"stdio-small", productName}:   rounds("small_p50_ms", 9, 0.07, 0.06),
 		{"stdio-small", floorName}:     rounds("small_p50_ms", 0.01),
 		{"http-small", floorName}:      rounds("small_p50_ms", 0.1),
-		{"stdio-clients", productName}: rounds(throughput, 1000, 2000),
+		{"stdio-clients", productName}: rounds(throughput, 1000, 1800),
 		{"stdio-clients", floorName}:   rounds(throughput, 10000),
 		{"start", productName}:         append(rounds("spawn_p50_ms", 1), nil),
 		{"idle-memory", productName}:   rounds("pss_mib", 20),
@@ -63,10 +63,10 @@ func TestTable(t *testing.T) {
 	all.writeTable(&got, picked, []string{floorName, productName})
 	const want = `| row | floor | mcptray | ratio | goal | result |
 | --- | --- | --- | --- | --- | --- |
-| stdio, small call | 0.01 ms | 0.07 ms | 0.70 | ≤ 0.8 × HTTP floor | met |
-| stdio, 8 clients | 10000/s | 1500/s | 0.15 | ≥ 0.2 × floor | short |
-| client start to tool list |  | failed |  | ≤ 2.5 × floor |  |
-| 20 idle servers, whole tree |  | 20 MiB PSS, 2 running |  | ≤ 22 MiB PSS | short |
+| stdio, small call | 0.01 ms | 0.07 ms | 0.70 | ≤ 0.9 × HTTP floor | met |
+| stdio, 8 clients | 10000/s | 1400/s | 0.14 | ≥ 0.15 × floor | short |
+| client start to tool list |  | failed |  | ≤ 1.5 × floor |  |
+| 20 idle servers, whole tree |  | 20 MiB PSS, 2 running |  | ≤ 24 MiB PSS | short |
 `
 	if got.String() != want {
 		t.Errorf("got\n%s", got.String())

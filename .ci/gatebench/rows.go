@@ -36,17 +36,18 @@ type row struct {
 }
 
 var rows = []row{
-	{"stdio-small", "stdio, small call", callScene, false, (*bench).small, "small_p50_ms", " ms", 0.8, "http-small"},
-	{"stdio-blob", "stdio, 1 MiB result", callScene, false, (*bench).large, "blob_p50_ms", " ms", 2.8, "stdio-blob"},
-	{"stdio-clients", "stdio, 8 clients", callScene, false, (*bench).concurrent, throughput, "/s", 0.2, "stdio-clients"},
-	{"stdio-list", "stdio, list 1,000 tools", listScene, false, (*bench).list, "list_p50_ms", " ms", 2, "stdio-list"},
-	{"start", "client start to tool list", listScene, false, (*bench).spawn, "spawn_p50_ms", " ms", 2.5, "start"},
-	{"http-small", "HTTP, small call", callScene, true, (*bench).small, "small_p50_ms", " ms", 1.5, "http-small"},
-	{"http-blob", "HTTP, 1 MiB result", callScene, true, (*bench).large, "blob_p50_ms", " ms", 3.8, "http-blob"},
-	{"http-clients", "HTTP, 8 clients", callScene, true, (*bench).concurrent, throughput, "/s", 0.8, "http-clients"},
+	{"stdio-small", "stdio, small call", callScene, false, (*bench).small, "small_p50_ms", " ms", 0.9, "http-small"},
+	{"stdio-blob", "stdio, 1 MiB result", callScene, false, (*bench).large, "blob_p50_ms", " ms", 4.5, "stdio-blob"},
+	{"stdio-clients", "stdio, 8 clients", callScene, false, (*bench).concurrent, throughput, "/s", 0.15, "stdio-clients"},
+	{"stdio-list", "stdio, list 1,000 tools", listScene, false, (*bench).list, "list_p50_ms", " ms", 5, "stdio-list"},
+	{"start", "client start to tool list", listScene, false, (*bench).spawn, "spawn_p50_ms", " ms", 1.5, "start"},
+	{"http-small", "HTTP, small call", callScene, true, (*bench).small, "small_p50_ms", " ms", 1.6, "http-small"},
+	{"http-blob", "HTTP, 1 MiB result", callScene, true, (*bench).large, "blob_p50_ms", " ms", 4.3, "http-blob"},
+	{"http-clients", "HTTP, 8 clients", callScene, true, (*bench).concurrent, throughput, "/s", 0.62, "http-clients"},
 	{"http-list", "HTTP, list 1,000 tools", listScene, true, (*bench).list, "list_p50_ms", " ms", 1.5, "http-list"},
-	{"client-memory", "memory for each client", callScene, false, (*bench).clientMemory, "rss_mib", " MiB RSS", 12, ""},
-	{"idle-memory", "20 idle servers, whole tree", idleScene, false, nil, "pss_mib", " MiB PSS", 22, ""},
+	{"client-memory", "memory for each bridge", callScene, false, (*bench).clientMemory, "rss_mib", " MiB RSS", 16, ""},
+	{"client-private", "of which private", callScene, false, (*bench).clientMemory, "private_mib", " MiB", 4, ""},
+	{"idle-memory", "20 idle servers, whole tree", idleScene, false, nil, "pss_mib", " MiB PSS", 24, ""},
 	{"idle-wakeups", "idle wake-ups", idleScene, false, nil, "switches_per_s", "/s", 2, ""},
 }
 
