@@ -81,6 +81,7 @@ func (a *App) routeSystem(mux *control.Mux) {
 	})
 	control.Handle(mux, control.GetActivity, func(_ context.Context, q control.ActivityQuery) (control.Activity, error) { return a.calls.Query(q) })
 	control.Handle(mux, control.Doctor, a.doctor)
+	control.Handle(mux, control.GetGoroutines, control.Goroutines)
 	control.Handle(mux, control.Uninstall, a.uninstall)
 	control.Do(mux, control.Events, func(ctx context.Context, request control.WatchRequest) error {
 		return a.hub.Watch(ctx, request, a.notices.consider, func(event control.Event) { control.Emit(ctx, event) })
