@@ -44,10 +44,17 @@ func (s *Server) prepare() {
 	s.server = &http.Server{
 		Handler:                      http.HandlerFunc(s.answer),
 		BaseContext:                  func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout:            strangerTimeout,
+		ConnContext:                  timeStranger,
 		MaxHeaderBytes:               maxHeader,
 		DisableGeneralOptionsHandler: true,
 	}
+}
+
+type strangerKey struct{}
+
+// timeStranger closes a connection unless its timer, which the context holds, is stopped in time.
+func timeStranger(ctx context.Context, conn net.Conn) context.Context {
+	return context.WithValue(ctx, strangerKey{}, time.AfterFunc(strangerTimeout, func() { _ = conn.Close() }))
 }
 
 // Serve returns nil once the server or the listener is closed.
@@ -82,6 +89,7 @@ func (s *Server) answer(w http.ResponseWriter, r *http.Request) {
 		x.turnAway(http.StatusUnauthorized,
 			"Send the token from `mcptray endpoint --show-token` as Authorization: Bearer TOKEN.")
 	default:
+		r.Context().Value(strangerKey{}).(*time.Timer).Stop()
 		s.Handle(x)
 	}
 	if x.deliver() != nil {

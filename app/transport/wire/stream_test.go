@@ -46,7 +46,11 @@ func TestMessagesPassInOrderHoweverTheyAreCut(t *testing.T) {
 			t.Fatal(err)
 		}
 		defer out.Close()
-		w, rebuilt := NewWriter(in), rapid.Bool().Draw(t, "rebuilt")
+		var dst io.Writer = in
+		if rapid.Bool().Draw(t, "blocking") {
+			dst = struct{ io.Writer }{in}
+		}
+		w, rebuilt := NewWriter(dst), rapid.Bool().Draw(t, "rebuilt")
 		src := &pieces{text: want[:len(want)-1], sizes: append(rapid.SliceOfN(size, 0, 5).Draw(t, "reads"), 5000)}
 		readErr := NewReader(src).Messages(func(m *Message) {
 			if rebuilt {

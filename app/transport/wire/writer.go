@@ -52,10 +52,11 @@ func (q *Queue) Send(dst io.Writer) (err error) {
 	return err
 }
 
-// Writer writes frames in order and never blocks: they wait in a queue, which a goroutine drains.
-// Its lock is never held during a write, so it may be called with any other lock held.
+// Writer writes frames in order and never blocks: what the peer does not take at once waits in a queue, which a
+// goroutine drains. Its lock is never held while it waits, so it may be called with any other lock held.
 type Writer struct {
-	dst io.Writer
+	dst    io.Writer
+	direct bool // dst can be tried without blocking
 
 	mu      sync.Mutex
 	queue   Queue
@@ -66,7 +67,7 @@ type Writer struct {
 }
 
 // NewWriter returns a writer to dst. Closing dst ends a write that waits.
-func NewWriter(dst io.Writer) *Writer { return &Writer{dst: dst} }
+func NewWriter(dst io.Writer) *Writer { return &Writer{dst: dst, direct: neverBlocks(dst)} }
 
 // Write sends a copy of f, and reports the failure of any earlier write. After ErrBacklog, none of f was sent.
 func (w *Writer) Write(f *Frame) error {
@@ -79,6 +80,13 @@ func (w *Writer) Write(f *Frame) error {
 		return ErrBacklog
 	case f.Len() > 2*largePiece:
 		w.pipe.widen(w.dst)
+	}
+	if w.direct && w.drained == nil && len(f.parts) == 0 { // waking a goroutine would add a fifth to a small call
+		rest := f.text[writeNow(w.dst, f.text):]
+		if len(rest) == 0 {
+			return nil
+		}
+		f = &Frame{text: rest}
 	}
 	w.queue.Add(f)
 	if w.drained == nil {

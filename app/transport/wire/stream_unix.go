@@ -27,3 +27,18 @@ func withDescriptor(stream any, use func(fd int)) {
 		}
 	}
 }
+
+// neverBlocks reports whether writeNow may be used on a stream.
+func neverBlocks(stream any) (nonBlocking bool) {
+	withDescriptor(stream, func(fd int) {
+		flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFL, 0)
+		nonBlocking = err == nil && flags&unix.O_NONBLOCK != 0
+	})
+	return nonBlocking
+}
+
+// writeNow writes as much as the stream takes without waiting. The write of the rest reports any fault.
+func writeNow(stream any, text []byte) (written int) {
+	withDescriptor(stream, func(fd int) { written, _ = unix.Write(fd, text) })
+	return max(written, 0)
+}
