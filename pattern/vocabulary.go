@@ -18,11 +18,11 @@ var (
 	statuses   = []Status{Unresolved, Muted, Ignored, Resolved}
 	categories = []string{"security", "infra", "compliance", "performance", "seo", "content", "quality", "general", ""}
 	// freshDays pairs up with categories.
-	freshDays = []time.Duration{7, 14, 14, 30, 30, 30, 30, 21, 21}
+	freshDays = []int{7, 14, 14, 30, 30, 30, 30, 21, 21}
 )
 
 // freshFor is how long a finding stays in view after it was last seen, by the rank of its category.
-func freshFor(category int) time.Duration { return freshDays[category] * day }
+func freshFor(category int) time.Duration { return time.Duration(freshDays[category]) * day }
 
 // rank gives the position of a word in the list, or zero if it is not there.
 func rank[T comparable](list []T, word T) int { return max(0, slices.Index(list, word)) }
