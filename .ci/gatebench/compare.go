@@ -32,6 +32,16 @@ func runCompare(args []string) error {
 	if err != nil {
 		return err
 	}
+	for i, who := range c.contenders {
+		if built, ok := who.(product); ok {
+			installed, err := built.install()
+			if err != nil {
+				return err
+			}
+			defer installed.remove()
+			c.contenders[i] = installed
+		}
+	}
 	err = c.run()
 	var names []string
 	for _, who := range c.contenders {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 )
 
@@ -25,6 +26,23 @@ func (floor) start(s *stage) error {
 type product string
 
 func (product) name() string { return productName }
+
+// install copies the program, as every installer does. The copy shares no page with an mcptray that runs already,
+// which would halve its PSS. And Linux may cache the linker's own output in larger pieces, and map each one whole.
+func (p product) install() (product, error) {
+	folder, err := os.MkdirTemp("", "gatebench")
+	if err != nil {
+		return "", err
+	}
+	installed := product(filepath.Join(folder, filepath.Base(string(p))))
+	if output, err := exec.Command("cp", string(p), string(installed)).CombinedOutput(); err != nil {
+		installed.remove()
+		return "", fmt.Errorf("copying %s: %w: %s", p, err, output)
+	}
+	return installed, nil
+}
+
+func (p product) remove() { _ = os.RemoveAll(filepath.Dir(string(p))) }
 
 func (p product) start(s *stage) error {
 	if err := p.serve(s); err != nil {
