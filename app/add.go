@@ -13,6 +13,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcptray/app/approval"
 	"mcptray/app/control"
 	"mcptray/app/system/atomicfile"
 	"mcptray/discovery"
@@ -21,17 +22,20 @@ import (
 
 const defaultSearchLimit = 20
 
-func (r *roster) registry() registry.Client {
-	return registry.Client{BaseURL: cmp.Or(r.settings.get().RegistryURL, registry.DefaultURL)}
+// adding answers the calls that put new descriptors into the folder, or have a model read one.
+type adding struct{ *parts }
+
+func (a adding) registry() registry.Client {
+	return registry.Client{BaseURL: cmp.Or(a.settings.Get().RegistryURL, registry.DefaultURL)}
 }
 
-func (r *roster) searchRegistry(ctx context.Context, query control.RegistryQuery) (control.RegistryResult, error) {
-	entries, err := r.registry().Search(ctx, query.Text, cmp.Or(query.Limit, defaultSearchLimit))
+func (a adding) searchRegistry(ctx context.Context, query control.RegistryQuery) (control.RegistryResult, error) {
+	entries, err := a.registry().Search(ctx, query.Text, cmp.Or(query.Limit, defaultSearchLimit))
 	return control.RegistryResult{Servers: append([]registry.Entry{}, entries...)}, err
 }
 
-func (r *roster) add(ctx context.Context, request control.AddRequest) (added control.ServerList, err error) {
-	servers, err := r.serversIn(ctx, request)
+func (a adding) add(ctx context.Context, request control.AddRequest) (added control.ServerList, err error) {
+	servers, err := a.serversIn(ctx, request)
 	if err != nil {
 		return added, err
 	}
@@ -46,15 +50,15 @@ func (r *roster) add(ctx context.Context, request control.AddRequest) (added con
 			return added, err
 		}
 		described.Description = cmp.Or(request.Description, described.Description)
-		r.rescan()
-		id := r.unusedID(discovery.Slug(cmp.Or(request.ID, described.ID)), nil)
+		a.watcher.Rescan()
+		id := a.unusedID(discovery.Slug(cmp.Or(request.ID, described.ID)), nil)
 		if request.ID != "" && id != discovery.Slug(request.ID) {
 			return added, fmt.Errorf("the id %s is taken; choose another", discovery.Slug(request.ID))
 		}
-		if err := r.writeDescriptor(id, described.Profile, launch); err != nil {
+		if err := a.writeDescriptor(id, described.Profile, launch); err != nil {
 			return added, err
 		}
-		row, err := r.rowOf(id)
+		row, err := a.rowOf(id)
 		if err != nil {
 			return added, err
 		}
@@ -63,12 +67,12 @@ func (r *roster) add(ctx context.Context, request control.AddRequest) (added con
 	return added, nil
 }
 
-func (r *roster) serversIn(ctx context.Context, request control.AddRequest) ([]discovery.Server, error) {
+func (a adding) serversIn(ctx context.Context, request control.AddRequest) ([]discovery.Server, error) {
 	switch text := strings.TrimSpace(request.Text); {
 	case len(request.Command) > 0:
 		return []discovery.Server{discovery.FromCommand(request.Command)}, nil
 	case registry.IsName(text):
-		found, err := r.registry().Get(ctx, text)
+		found, err := a.registry().Get(ctx, text)
 		if err != nil {
 			return nil, fmt.Errorf("%w (if %s is an address, put https:// before it)", err, text)
 		}
@@ -88,22 +92,20 @@ func merged(values, overrides map[string]string) map[string]string {
 }
 
 // unusedID numbers an id until no server, file or other planned id has it.
-func (r *roster) unusedID(wanted string, planned []string) string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (a adding) unusedID(wanted string, planned []string) string {
 	for id, n := wanted, 2; ; id, n = wanted+"-"+strconv.Itoa(n), n+1 {
-		if _, err := os.Lstat(r.places.descriptor(id)); err != nil && !r.taken(id) && !slices.Contains(planned, id) {
+		if _, err := os.Lstat(a.descriptor(id)); err != nil && !a.book.Has(id) && !slices.Contains(planned, id) {
 			return id
 		}
 	}
 }
 
-func (p places) descriptor(id string) string { return filepath.Join(p.descriptors, id+".md") }
+func (a adding) descriptor(id string) string { return filepath.Join(a.home.Descriptors, id+".md") }
 
 // writeDescriptor makes a new file with no secret in it, and keeps the launch's secrets for its approval.
-func (r *roster) writeDescriptor(id string, profile discovery.Profile, launch discovery.Launch) error {
-	path := r.places.descriptor(id)
-	err := os.MkdirAll(r.places.descriptors, 0o700)
+func (a adding) writeDescriptor(id string, profile discovery.Profile, launch discovery.Launch) error {
+	path := a.descriptor(id)
+	err := os.MkdirAll(a.home.Descriptors, 0o700)
 	if err == nil {
 		err = atomicfile.Create(path, discovery.Render(profile, launch), 0o600)
 	}
@@ -112,17 +114,6 @@ func (r *roster) writeDescriptor(id string, profile discovery.Profile, launch di
 	} else if err != nil {
 		return err
 	}
-	r.rescan()
-	return r.update(func() error {
-		s, err := r.find(id)
-		if err != nil {
-			return err
-		}
-		s.carried, r.touched[s] = &launch, true
-		if record := s.record; record.Refusal != "" {
-			record.Refusal = "" // that was of an earlier file with this name
-			return r.save(s, record)
-		}
-		return nil
-	})
+	a.watcher.Rescan()
+	return a.book.Change(id, approval.Carry(launch))
 }

@@ -1,10 +1,9 @@
-// Package app is the running application: it joins the descriptor folder, the user's
-// decisions, the keyring and the gateway, and answers the control API.
+// Package app wires the parts of the gateway together, and answers the control API by calling them.
+// It keeps no state of its own: see docs/architecture.md for who owns what.
 package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -12,19 +11,14 @@ import (
 	"sync"
 	"time"
 
-	"mcptray/app/clients"
 	"mcptray/app/control"
-	"mcptray/app/control/events"
-	"mcptray/app/gateway"
 	"mcptray/app/store"
-	"mcptray/app/store/activity"
-	"mcptray/app/system/autostart"
 	"mcptray/app/system/home"
+	"mcptray/app/system/installation"
 	"mcptray/app/system/ipc"
-	"mcptray/app/system/proc"
-	"mcptray/auth"
+	"mcptray/app/transport/socket"
+	"mcptray/app/transport/web"
 	"mcptray/discovery"
-	"mcptray/pattern"
 )
 
 // Options configures an App.
@@ -39,24 +33,14 @@ type Options struct {
 
 // App is the gateway of one home.
 type App struct {
+	*parts
 	options  Options
 	started  time.Time
 	endpoint control.Endpoint
 	// portErr says why the HTTP endpoint is not where clients expect it.
 	portErr error
 
-	hub          events.Hub
-	installation *installation
-	settings     *settings
-	findings     *findings
-	notices      *notices
-	watcher      *discovery.Watcher
-	roster       *roster
-	clients      *clientele
-	calls        *activity.Calls
-	gateway      *gateway.Gateway
-
-	done  <-chan struct{}
+	ctx   context.Context
 	quit  func()
 	undo  []func()
 	close sync.Once
@@ -65,6 +49,7 @@ type App struct {
 // Start serves a home until Close. It fails with home.ErrLocked if another gateway does.
 func Start(options Options) (*App, error) {
 	a := &App{options: options, started: time.Now().Truncate(time.Second)}
+	a.ctx, a.quit = context.WithCancel(context.Background())
 	if err := a.start(); err != nil {
 		a.Close()
 		return nil, err
@@ -72,12 +57,13 @@ func Start(options Options) (*App, error) {
 	return a, nil
 }
 
-// Done is closed when a caller has asked the application to quit.
-func (a *App) Done() <-chan struct{} { return a.done }
+// Done is closed when a caller has asked the application to quit, or its home is gone.
+func (a *App) Done() <-chan struct{} { return a.ctx.Done() }
 
 // Close stops everything in the reverse of the order that it started in, and frees the home.
 func (a *App) Close() {
 	a.close.Do(func() {
+		a.quit()
 		for _, undo := range slices.Backward(a.undo) {
 			undo()
 		}
@@ -104,137 +90,73 @@ func (a *App) start() error {
 		return err
 	}
 	a.onClose(unlock)
-	slog.SetDefault(slog.New(slog.NewTextHandler(&logFile{path: h.Path("gateway.log")}, nil)))
-	db, err := store.Open(h.Path(stateFile))
+	slog.SetDefault(slog.New(slog.NewTextHandler(h.Log(), nil)))
+	db, err := store.Open(h.Path(installation.StateFile))
 	if err != nil {
 		return err
 	}
 	a.onClose(logged("the database", db.Close))
-
-	ctx, quit := context.WithCancel(context.Background())
-	a.done, a.quit = ctx.Done(), quit
-	var work sync.WaitGroup
-	if err := a.assemble(ctx, &work, db); err != nil {
-		quit()
+	if a.parts, err = assemble(a.options, db); err != nil {
 		return err
 	}
-	a.onClose(a.notices.stop)
-	a.onClose(logged("the findings", a.findings.close))
+	a.onClose(a.notices.Stop)
+	a.onClose(logged("the findings", a.findings.Close))
+	a.onClose(logged("the approvals", a.book.Flush))
 	a.onClose(a.calls.Flush)
-	a.onClose(func() {
-		// Under the lock, so that nothing new goes to the background while we wait.
-		a.roster.mu.Lock()
-		quit()
-		a.roster.mu.Unlock()
-		a.gateway.Close()
-		work.Wait()
+	a.onClose(a.work.Wait)
+	serving, stopServing := context.WithCancel(context.Background())
+	a.onClose(a.pool.Close)
+	a.onClose(stopServing)
+	a.onClose(a.gateway.Close) // first, so that clients are answered before their connections close
+
+	a.spawner.EndOrphans()
+	if a.watcher, err = discovery.Watch(a.ctx, h.Descriptors, a.book.SetFiles); err != nil {
+		return err
+	}
+	a.finishSweeps(a.ctx)
+	a.work.Go(func() {
+		if h.AwaitRemoval(a.ctx) {
+			a.quit()
+		}
 	})
-
-	a.roster.spawner.EndOrphans()
-	if a.watcher, err = discovery.Watch(ctx, h.Descriptors, a.roster.filesChanged); err != nil {
-		return err
-	}
-	a.roster.rescan = a.watcher.Rescan
-	a.roster.sweepAll()
-	return a.listen(ctx, &work)
-}
-
-// assemble makes the parts from what is stored, and starts none of them.
-func (a *App) assemble(ctx context.Context, work *sync.WaitGroup, db *store.Store) (err error) {
-	h := a.options.Home
-	if a.installation, err = loadInstallation(db, h.State); err != nil {
-		return err
-	}
-	proc.AdoptSessionBus()
-	a.installation.useBus(a.installation.Bus)
-	chosen, settingsErr := store.Settings.Load(db)
-	told, toldErr := store.Told.Load(db)
-	profiles, profilesErr := store.Profiles.Load(db)
-	folders := places{user: h.User, descriptors: h.Descriptors, noWorkspace: h.Path("no-workspace")}
-	if err := errors.Join(settingsErr, toldErr, profilesErr, os.MkdirAll(folders.noWorkspace, 0o700)); err != nil {
-		return err
-	}
-
-	vault, spawner := auth.NewVault(a.installation.ID), proc.NewSpawner(h.Path(processLedger))
-	a.settings = &settings{store: db, vault: vault, login: a.loginEntry}
-	a.settings.current.Store(&chosen)
-	a.calls = activity.NewCalls(db, func() { a.hub.Changed(control.ActivityChanged) })
-	a.notices = &notices{store: db, hub: &a.hub, settings: a.settings, told: told}
-	a.findings = &findings{path: h.Path("findings.db"), options: pattern.Options{Origin: a.installation.ID, Changed: a.findingChanged, Alert: a.notices.alert}}
-	a.roster = &roster{
-		ctx: ctx, work: work, store: db, vault: vault, spawner: spawner, hub: &a.hub, settings: a.settings,
-		findings: a.findings, notices: a.notices, places: folders, markKey: a.installation.MarkKey,
-	}
-	a.clients = &clientele{store: db, hub: &a.hub, manager: clients.New(clients.Options{Home: h, Executable: a.options.Executable, Secrets: vault, LookPath: spawner.LookPath})}
-	a.clients.profiles.Store(&profiles)
-	if err := a.roster.load(); err != nil {
-		return err
-	}
-	a.gateway = gateway.New(gateway.Options{
-		Version: a.options.Identity.Version, Host: host{a.roster, a}, Findings: a.findings, Builtins: builtins(a.roster, a.findings), Spawner: spawner,
-	})
-	a.roster.gateway, a.clients.gateway = a.gateway, a.gateway
-	a.notices.matters, a.findings.log = a.roster.matters, a.roster.Logged
-	return nil
+	return a.listen(serving)
 }
 
 // listen opens the control socket last, since callers take its answer to mean that all is up.
-func (a *App) listen(ctx context.Context, work *sync.WaitGroup) error {
-	h := a.options.Home
-	a.endpoint = control.Endpoint{Socket: h.Socket(), Token: a.installation.Token}
-	loopback, taken, err := a.installation.listen()
-	if a.portErr = err; err == nil {
-		a.endpoint.URL = "http://" + loopback.Addr().String() + "/mcp"
-		a.onClose(func() { _ = loopback.Close() })
-		work.Go(func() { _ = a.gateway.ServeLoopback(loopback, a.endpoint.Token) })
-	}
-	if taken {
-		a.portErr = fmt.Errorf("another program has port %d, so %s serves until the next start", a.installation.Port, a.endpoint.URL)
-	}
-	if a.portErr != nil {
-		slog.Warn("the HTTP endpoint is not at its usual address", "error", a.portErr)
-	}
-	socket, err := ipc.Listen(h.Socket())
+func (a *App) listen(serving context.Context) error {
+	a.listenForHTTP(serving)
+	a.endpoint.Socket = a.home.Socket()
+	mcpSocket, err := ipc.Listen(a.home.Socket())
 	if err != nil {
 		return err
 	}
-	a.onClose(func() { _ = socket.Close() })
-	work.Go(func() { _ = a.gateway.ServeSocket(socket) })
-	controlSocket, err := ipc.Listen(h.ControlSocket())
+	a.work.Go(func() { _ = socket.Serve(serving, mcpSocket, a.gateway) })
+	controlSocket, err := ipc.Listen(a.home.ControlSocket())
 	if err != nil {
 		return err
 	}
 	mux := a.routes()
-	work.Go(func() { mux.Serve(ctx, controlSocket) })
+	a.work.Go(func() { mux.Serve(a.ctx, controlSocket) })
 	slog.Info("started", "version", a.options.Identity.Version, "pid", os.Getpid())
 	return nil
 }
 
-func (a *App) findingChanged(uri pattern.URI, servers []string) {
-	a.gateway.FindingChanged(uri.String(), servers)
-	a.hub.Changed(control.FindingsChanged)
-}
-
-// loginEntry names the home in the entry's id, so that each home has its own.
-func (a *App) loginEntry() (autostart.Entry, error) {
-	entry := autostart.Entry{ID: a.options.Identity.AppID, Name: a.options.Identity.Name, Args: []string{"--at-login"}}
-	if h := a.options.Home; h.Custom() {
-		entry.ID, entry.Args = entry.ID+".home-"+a.installation.ID, append(entry.Args, "--home", h.State)
+func (a *App) listenForHTTP(serving context.Context) {
+	listener, taken, err := a.installation.Listen()
+	token := a.installation.Token
+	if a.portErr, a.endpoint.Token = err, token; err == nil {
+		a.endpoint.URL = "http://" + listener.Addr().String() + "/mcp"
+		a.work.Go(func() { _ = web.Serve(serving, listener, a.gateway, token) })
 	}
-	var err error
-	entry.Executable, err = clients.StableExecutable()
-	return entry, err
+	if taken {
+		a.portErr = fmt.Errorf("another program has port %d, so %s serves until the next start, and the token was replaced",
+			a.installation.Port, a.endpoint.URL)
+		a.notices.Warn(control.Notice{
+			Tag: "http-port", Title: "mcptray has a new HTTP token", Open: control.Destination{Screen: control.SettingsScreen},
+			Body: "Another program had its port, and may have been sent the old one. Clients that connect over HTTP need the new one.",
+		})
+	}
+	if a.portErr != nil {
+		slog.Warn("the HTTP endpoint is not at its usual address", "error", a.portErr)
+	}
 }
-
-// host is the application as the gateway sees it.
-type host struct {
-	*roster
-	app *App
-}
-
-func (h host) Called(call gateway.Call) {
-	h.app.calls.Record(call)
-	h.app.findings.called(call)
-}
-
-func (h host) Profile(client string) gateway.Profile { return h.app.clients.Profile(client) }

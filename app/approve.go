@@ -3,6 +3,7 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -10,208 +11,146 @@ import (
 	"strings"
 	"time"
 
-	"mcptray/app/approval/pins"
+	"mcptray/app/approval"
+	"mcptray/app/approval/review"
 	"mcptray/app/control"
 	"mcptray/app/store"
-	"mcptray/auth"
-	"mcptray/discovery"
 )
 
-// approve records the approval, then connects.
-func (r *roster) approve(ctx context.Context, request control.ApproveRequest) (control.Server, error) {
-	if err := r.grant(ctx, request, false); err != nil {
-		return control.Server{}, err
+// issuerTimeout bounds telling an issuer that a sign-in has ended.
+const issuerTimeout = 5 * time.Second
+
+// decisions answers the calls that give, refuse and withdraw approvals.
+type decisions struct{ *parts }
+
+func (d decisions) review(_ context.Context, choice control.Choice) (control.Review, error) {
+	s, err := d.current(choice.ID)
+	if err != nil {
+		return control.Review{}, err
 	}
-	return r.connect(ctx, request.ID)
+	draft, err := s.Draft(choice, d.catalog.Summary(s.ID).Held)
+	if err != nil {
+		return control.Review{}, err
+	}
+	return review.Show(draft, d.reviewKey), nil
 }
 
-// grant goes in three steps, so that a crash between any two leaves nothing running
-// unapproved and no keyring entry unknown: note the entries, write them, save the approval.
-func (r *roster) grant(ctx context.Context, request control.ApproveRequest, off bool) error {
-	r.rescan()
-	s, done, err := r.turnAt(ctx, request.ID)
+// approve records the approval, then connects.
+func (d decisions) approve(ctx context.Context, request control.ApproveRequest) (control.Server, error) {
+	d.spawner.ForgetLogin()
+	if err := d.grant(ctx, request); err != nil {
+		return control.Server{}, err
+	}
+	return d.connect(ctx, request.ID)
+}
+
+// confirm makes the draft again, and checks that it is the one that the user saw.
+func (d decisions) confirm(s approval.Server, request control.ApproveRequest) (approval.Draft, error) {
+	draft, err := s.Draft(request.Choice, d.catalog.Summary(s.ID).Held)
+	if err != nil && s.Offer.Usable() {
+		return draft, err
+	} else if err != nil || draft.Token(d.reviewKey) != request.Token {
+		return draft, fmt.Errorf("%s: %w", s.ID, control.ErrStale)
+	}
+	return draft, nil
+}
+
+// grant writes the secrets before it saves the approval, so that a crash in between leaves
+// nothing running unapproved. The further transitions are saved together with the approval.
+func (d decisions) grant(ctx context.Context, request control.ApproveRequest, further ...approval.Transition) error {
+	s, done, err := d.turnAt(ctx, request.ID)
 	if err != nil {
 		return err
 	}
 	defer done()
-
-	d, err := read(r, s.id, func(*server) (draft, error) { return r.confirm(s, request) })
+	draft, err := d.confirm(s, request)
 	if err != nil {
 		return err
 	}
-	d.off = off || d.before == nil && d.offer.Disabled
-	approval, secrets, err := d.approval(request)
+	grant, err := draft.Grant(request, time.Now())
 	if err != nil {
 		return err
 	}
-	// What a revocation could not delete must not come back to life.
-	if d.before == nil {
-		if err := r.sweep(ctx, s); err != nil && slices.Contains(r.entries(s), auth.TokenEntry) {
-			return fmt.Errorf("%s was not approved, because its revoked sign-in is still in the keyring: %w", s.id, err)
+	account := d.keeper.Account(s.ID)
+	if draft.Before == nil { // what a revocation could not delete must not come back to life
+		if err := d.sweep(ctx, s.ID); err != nil && account.HoldsToken() {
+			return fmt.Errorf("%s was not approved, because its revoked sign-in is still in the keyring: %w", s.ID, err)
 		}
 	}
-	if err = r.storeSecrets(ctx, s, d, secrets); err == nil {
-		err = r.update(func() error {
-			if _, err := r.confirm(s, request); err != nil {
-				return err
-			}
-			return r.saveApproval(s, d, approval, len(secrets) > 0)
-		})
-	}
+	err = account.Write(ctx, grant.Secrets, func() error { return d.book.Change(s.ID, approval.WithholdSecrets(grant)) })
 	if err != nil {
-		r.sweepLater(s)
-		return err
+		names := approval.Without(slices.Sorted(maps.Keys(grant.Secrets)), approval.ClientIDName)
+		err = fmt.Errorf("%s was not approved, because %s could not be stored: %w", s.ID, strings.Join(names, ", "), err)
+	} else {
+		err = d.record(request, grant, further)
 	}
-	slog.Info("approved", "server", s.id)
 	ctx = context.WithoutCancel(ctx)
-	if d.moved {
-		err = r.deleteEntries(ctx, s, signInEntries())
-	}
-	if err := cmp.Or(err, r.sweep(ctx, s)); err != nil {
-		s.log.Add("mcptray: credentials that are no longer used are still in the keyring: " + err.Error())
-	}
-	return nil
-}
-
-func (r *roster) storeSecrets(ctx context.Context, s *server, d draft, secrets map[string]string) error {
-	names := slices.Sorted(maps.Keys(secrets))
-	if len(names) == 0 {
-		return nil
-	}
-	err := r.vault.Check(ctx)
-	if err == nil {
-		err = r.update(func() error {
-			record := s.record
-			record.Keyring = with(record.Keyring, names...)
-			if d.before == nil || d.same {
-				return r.save(s, record)
-			}
-			// From here on the entries may hold values that the former launch must not get.
-			record.Approval = new(*record.Approval)
-			record.Approval.Secrets = without(record.Approval.Secrets, names...)
-			r.renew(s)
-			return r.save(s, record)
-		})
-	}
-	for i := 0; err == nil && i < len(names); i++ {
-		err = r.vault.Set(ctx, s.id, names[i], secrets[names[i]])
-	}
 	if err != nil {
-		return fmt.Errorf("%s was not approved, because %s could not be stored: %w", s.id, join(without(names, clientIDName)), err)
-	}
-	return nil
-}
-
-func (r *roster) turnAt(ctx context.Context, id string) (*server, func(), error) {
-	s, err := read(r, id, func(s *server) (*server, error) { return s, nil })
-	if err != nil {
-		return nil, nil, err
-	}
-	done, err := s.takeTurn(ctx)
-	return s, done, err
-}
-
-// confirm makes the draft again, and checks that it is the one that the user saw.
-func (r *roster) confirm(s *server, request control.ApproveRequest) (draft, error) {
-	d, err := r.draft(s, request.Choice)
-	if err != nil && s.offer.usable() {
-		return d, err
-	}
-	if err != nil || r.servers[s.id] != s || r.token(d) != request.Token {
-		return d, fmt.Errorf("%s: %w", s.id, control.ErrStale)
-	}
-	return d, nil
-}
-
-// approval returns the record of a draft, and the secrets that must be written for it.
-func (d draft) approval(request control.ApproveRequest) (*store.Approval, map[string]string, error) {
-	for name := range request.Values {
-		if _, ok := inputNamed(d.launch, name); !ok {
-			return nil, nil, unknownInput(request.ID, name, d.launch)
-		}
-	}
-	approval := &store.Approval{
-		Launch: d.launch, Profile: d.offer.Profile, Basis: d.offer.fingerprints[d.basis], Best: d.offer.fingerprints[0],
-		Marks: d.marks, Values: map[string]string{}, At: time.Now().UTC().Truncate(time.Second),
-	}
-	approval.Launch.Inputs = slices.Clone(d.launch.Inputs)
-	secrets := map[string]string{}
-	for i, input := range d.launch.Inputs {
-		approval.Launch.Inputs[i].Value = ""
-		value := request.Values[input.Name]
-		if value == "" && d.source(input) == control.FromFile {
-			value = input.Value
-		}
-		switch {
-		case value != "" && input.Secret:
-			secrets[input.Name] = value
-		case value != "":
-			approval.Values[input.Name] = value
-		case !input.Secret && d.source(input) == control.FromStore:
-			approval.Values[input.Name] = d.before.Values[input.Name]
-		}
-	}
-	if d.before != nil && (!d.moved || request.KeepSecrets) {
-		approval.Secrets = slices.DeleteFunc(slices.Clone(d.before.Secrets), func(name string) bool {
-			_, used := secretInput(d.launch, name)
-			return !used
-		})
-	}
-	approval.Secrets = with(approval.Secrets, slices.Collect(maps.Keys(secrets))...)
-	if id, ok := pairedClientID(d.launch, approval.Secrets); ok {
-		if !d.same || !slices.Contains(d.before.Secrets, clientIDName) {
-			secrets[clientIDName] = id
-		}
-		approval.Secrets = with(approval.Secrets, clientIDName)
-	}
-	return approval, secrets, nil
-}
-
-// pairedClientID returns the OAuth client id if it is to be stored, which is when its secret is.
-func pairedClientID(launch discovery.Launch, stored []string) (string, bool) {
-	oauth := launch.OAuth
-	if _, taken := inputNamed(launch, clientIDName); taken || oauth == nil || oauth.ClientID == "" || strings.Contains(oauth.ClientID, "${") {
-		return "", false
-	}
-	return oauth.ClientID, slices.ContainsFunc(stored, func(name string) bool {
-		return oauth.ClientSecret == discovery.Reference{Kind: discovery.KeyringReference, Name: name}.String()
-	})
-}
-
-func (r *roster) saveApproval(s *server, d draft, approval *store.Approval, newSecrets bool) error {
-	record := s.record
-	record.Approval, record.Refusal, record.Dismissed = approval, "", ""
-	record.Off = record.Off || d.off
-	fresh := !d.same || newSecrets || !maps.Equal(d.before.Values, approval.Values)
-	if fresh {
-		record.Want = ""
-	}
-	if d.moved {
-		record.SignIn = nil
-	}
-	// Another launch is another program, whose tools are pinned at its own first connection.
-	listing, saveListing := (*store.Listing)(nil), store.Listings.Delete(s.id)
-	if d.same && s.listing != nil {
-		listing = pins.AcceptHeld(s.listing)
-		saveListing = s.putListing(listing)
-	}
-	if err := r.save(s, record, saveListing); err != nil {
+		d.work.Go(func() { _ = d.takeTurnAndSweep(ctx, s.ID) }) // the next start tries again
 		return err
 	}
-	s.listing, s.carried, s.firstConnection = listing, nil, listing == nil
-	if fresh {
-		r.renew(s)
+	slog.Info("approved", "server", s.ID)
+	if draft.Moved {
+		err = account.DeleteSignIn(ctx)
+	}
+	if err := cmp.Or(err, d.sweep(ctx, s.ID)); err != nil {
+		d.pool.Log(s.ID, "mcptray: credentials that are no longer used are still in the keyring: "+err.Error())
 	}
 	return nil
 }
 
-func unknownInput(id, name string, launch discovery.Launch) error {
-	var names []string
-	for _, input := range launch.Inputs {
-		names = append(names, input.Name)
+// record saves a grant, unless what it covers has changed while the keyring was being written.
+func (d decisions) record(request control.ApproveRequest, grant approval.Grant, further []approval.Transition) error {
+	stillAsShown := func(s approval.Server) (approval.Server, error) {
+		if _, err := d.confirm(s, request); err != nil {
+			return s, err
+		}
+		// These come before the new launch can be started. Each is harmless if the saving then fails.
+		if grant.Restarts {
+			d.keeper.Account(s.ID).Renew()
+		}
+		if grant.Moved {
+			d.keeper.Account(s.ID).ForgetSignIn()
+		}
+		if grant.Before != nil && !grant.Same {
+			d.catalog.Outdate(s.ID)
+		}
+		return s, nil
 	}
-	if len(names) == 0 {
-		return fmt.Errorf("%s takes no values; write ${keyring:%s} in its descriptor where this one belongs, and approve that", id, name)
+	transitions := append([]approval.Transition{stillAsShown, approval.Approve(grant)}, further...)
+	if err := d.book.Change(request.ID, transitions...); err != nil {
+		return err
 	}
-	return fmt.Errorf("%s takes no value named %q; it takes %s", id, name, join(names))
+	return d.catalog.Accept(request.ID, grant.Held)
+}
+
+func (d decisions) reject(_ context.Context, id string) error {
+	d.watcher.Rescan()
+	return d.book.Change(id, approval.Reject(d.catalog.Summary(id).Held))
+}
+
+// revoke stops the server before it turns to the keyring, which may be locked.
+func (d decisions) revoke(ctx context.Context, id string) error {
+	s, done, err := d.turnAt(ctx, id)
+	if err != nil {
+		return err
+	}
+	defer done()
+	unsaved := d.book.Restrict(id, approval.Revoke)
+	if unsaved != nil && !errors.As(unsaved, new(store.Unsaved)) {
+		return unsaved
+	}
+	slog.Info("revoked", "server", id)
+	ctx = context.WithoutCancel(ctx) // the rest is finished even if the caller leaves
+	if _, signIn := d.keeper.Account(id).State(); s.Approval != nil && signIn != nil {
+		brief, cancel := context.WithTimeout(ctx, issuerTimeout)
+		defer cancel()
+		_ = signIns{d.parts}.tellIssuer(brief, s) // a courtesy: the tokens are deleted below
+	}
+	if err := d.sweep(ctx, id); unsaved != nil {
+		return fmt.Errorf("%s is revoked and stopped: %w", id, unsaved)
+	} else if err != nil {
+		return fmt.Errorf("%s is revoked and stopped, but not all that was kept for it is deleted: %w (`mcptray revoke %[1]s` tries again)", id, err)
+	}
+	return nil
 }

@@ -8,21 +8,30 @@ import (
 	"path/filepath"
 	"strings"
 
+	"mcptray/app/approval"
 	"mcptray/app/clients"
 	"mcptray/app/control"
 	"mcptray/app/system/ipc"
 	"mcptray/auth"
+	"mcptray/discovery"
 )
 
-func (a *App) doctor(ctx context.Context, repair bool) (control.Diagnosis, error) {
-	a.roster.rescan()
-	checks := []control.Check{a.checkFolder(), a.checkSocket(ctx), a.checkPort(), a.checkKeyring(ctx), a.checkFindings(ctx)}
-	if a.options.TrayHost != nil {
-		checks = append(checks, a.checkTray())
+// doctor looks at everything that can keep servers from working.
+type doctor struct{ *App }
+
+func (d doctor) examine(ctx context.Context, repair bool) (control.Diagnosis, error) {
+	d.watcher.Rescan()
+	d.spawner.ForgetLogin()
+	checks := []control.Check{d.checkFolder(), d.checkDisk(), d.checkSocket(ctx), d.checkPort(), d.checkKeyring(ctx), d.checkFindings(ctx)}
+	if d.options.TrayHost != nil {
+		checks = append(checks, d.checkTray())
 	}
-	checks = append(checks, a.checkRuntimes()...)
-	checks = append(checks, a.checkClients(repair)...)
-	return control.Diagnosis{Checks: append(checks, a.checkServers()...)}, nil
+	checks = append(checks, d.checkRuntimes()...)
+	checks = append(checks, d.checkClients(repair)...)
+	for _, s := range d.book.All() {
+		checks = append(checks, d.checkServer(s))
+	}
+	return control.Diagnosis{Checks: checks}, nil
 }
 
 // judge is a check that passes unless there is an error.
@@ -33,26 +42,33 @@ func judge(name, fine string, err error, verdict control.Verdict, fix string) co
 	return control.Check{Name: name, Verdict: control.Fine, Detail: fine}
 }
 
-func (a *App) checkFolder() control.Check {
-	folder := a.options.Home.Descriptors
-	return judge("descriptors", folder, a.watcher.Err(), control.Problem, "Make "+folder+" a folder that you can read.")
+func (d doctor) checkFolder() control.Check {
+	folder := d.options.Home.Descriptors
+	return judge("descriptors", folder, d.watcher.Err(), control.Problem, "Make "+folder+" a folder that you can read.")
 }
 
-func (a *App) checkSocket(ctx context.Context) control.Check {
-	conn, err := ipc.Dial(ctx, a.endpoint.Socket)
+func (d doctor) checkDisk() control.Check {
+	err := cmp.Or(d.db.CheckWritable(), d.book.Flush())
+	return judge("disk", d.home.State+" can be written", err, control.Problem, "Free some space on the disk that holds "+d.home.State+".")
+}
+
+func (d doctor) checkSocket(ctx context.Context) control.Check {
+	conn, err := ipc.Dial(ctx, d.endpoint.Socket)
 	if err == nil {
 		err = conn.Close()
 	}
-	return judge("socket", a.endpoint.Socket, err, control.Problem, "Run `mcptray quit` and start mcptray again.")
+	return judge("socket", d.endpoint.Socket, err, control.Problem, "Run `mcptray quit` and start mcptray again.")
 }
 
-func (a *App) checkPort() control.Check {
-	return judge("http", a.endpoint.URL, a.portErr, control.Problem, "Stop the program that has the port, then run `mcptray quit` and start mcptray again.")
+func (d doctor) checkPort() control.Check {
+	return judge("http", d.endpoint.URL, d.portErr, control.Problem,
+		"Stop the program that has the port, then run `mcptray quit` and start mcptray again. "+
+			"Give HTTP clients the token from `mcptray endpoint --show-token`.")
 }
 
-func (a *App) checkKeyring(ctx context.Context) control.Check {
-	err, verdict, fix := a.roster.vault.Check(ctx), control.Warning, "Unlock the keyring."
-	for _, secret := range a.roster.listSecrets().Secrets {
+func (d doctor) checkKeyring(ctx context.Context) control.Check {
+	err, verdict, fix := d.vault.Check(ctx), control.Warning, "Unlock the keyring."
+	for _, secret := range (secrets{d.parts}).list().Secrets {
 		if secret.Kind != control.PlainValue {
 			verdict = control.Problem
 		}
@@ -63,26 +79,26 @@ func (a *App) checkKeyring(ctx context.Context) control.Check {
 	return judge("keyring", "available", err, verdict, fix)
 }
 
-func (a *App) checkFindings(ctx context.Context) control.Check {
-	count, err := a.findings.count(ctx)
-	return judge("findings", fmt.Sprintf("%d unresolved", count), err, control.Problem, "Run `mcptray quit`, then move "+a.findings.path+" away.")
+func (d doctor) checkFindings(ctx context.Context) control.Check {
+	count, err := d.findings.Count(ctx)
+	return judge("findings", fmt.Sprintf("%d unresolved", count), err, control.Problem, "Run `mcptray quit`, then move "+d.findings.Path+" away.")
 }
 
-func (a *App) checkTray() control.Check {
-	if err := a.options.TrayHost(); err != nil {
+func (d doctor) checkTray() control.Check {
+	if err := d.options.TrayHost(); err != nil {
 		return judge("tray", "", err, control.Warning, "An icon needs a desktop with a tray (on GNOME, the AppIndicator extension). The command line does everything without one.")
 	}
 	var err error
-	if !a.hub.Has(control.TrayRole) {
+	if !d.hub.Has(control.TrayRole) {
 		err = errors.New("the gateway runs without its icon, so new servers raise no notification")
 	}
 	return judge("tray", "the icon is shown", err, control.Warning, "Run `mcptray`.")
 }
 
-func (a *App) checkRuntimes() []control.Check {
+func (d doctor) checkRuntimes() []control.Check {
 	var checks []control.Check
 	for _, runtime := range [][2]string{{"npx", "Node.js"}, {"uvx", "uv"}, {"docker", "Docker"}} {
-		path, err := a.roster.spawner.LookPath(runtime[0])
+		path, err := d.spawner.LookPath(runtime[0])
 		if err != nil {
 			err = errors.New("not on your login shell's PATH")
 		}
@@ -91,9 +107,9 @@ func (a *App) checkRuntimes() []control.Check {
 	return checks
 }
 
-func (a *App) checkClients(repair bool) []control.Check {
+func (d doctor) checkClients(repair bool) []control.Check {
 	var checks []control.Check
-	for _, status := range a.clients.manager.List() {
+	for _, status := range d.clients.List() {
 		name := "client " + status.ID
 		switch status.State {
 		case clients.Connected:
@@ -103,7 +119,7 @@ func (a *App) checkClients(repair bool) []control.Check {
 		case clients.Stale, clients.Dropped:
 			err := errors.New(cmp.Or(status.Reason, "its entry is "+string(status.State)))
 			if repair {
-				_, err = a.clients.edit(context.Background(), control.ClientEdit{ID: status.ID})
+				_, err = clientCalls{d.parts}.edit(context.Background(), control.ClientEdit{ID: status.ID})
 			}
 			checks = append(checks, judge(name, "its entry was repaired; restart it", err, control.Problem,
 				"Run `mcptray doctor --fix`, or `mcptray clients remove "+status.ID+"` to stop using it."))
@@ -116,49 +132,32 @@ func (a *App) checkClients(repair bool) []control.Check {
 	return checks
 }
 
-func (a *App) checkServers() []control.Check {
-	type known struct {
-		control.Server
-		command string
-		plain   []string
-	}
-	var all []known
-	r := a.roster
-	r.mu.Lock()
-	for _, s := range r.sorted() {
-		if r.taken(s.id) {
-			server := known{Server: r.row(s), plain: s.plainSecrets()}
-			if s.served {
-				server.command = s.record.Approval.Launch.Command
-			}
-			all = append(all, server)
+func (d doctor) checkServer(s approval.Server) control.Check {
+	row := d.row(s)
+	check := control.Check{Name: "server " + s.ID, Verdict: control.Fine, Detail: strings.TrimSuffix(string(row.State)+": "+row.Reason, ": ")}
+	var lookErr error
+	if s.Served() && len(s.OwnEntries) == 0 { // a client's own entry finds its program as the client does
+		command := s.Approval.Launch.Command
+		if command != "" && !discovery.HasReference(command) && (filepath.IsAbs(command) || filepath.Base(command) == command) {
+			_, lookErr = d.spawner.LookPath(command)
 		}
 	}
-	r.mu.Unlock()
-
-	var checks []control.Check
-	for _, s := range all {
-		check := control.Check{Name: "server " + s.ID, Verdict: control.Fine, Detail: strings.TrimSuffix(string(s.State)+": "+s.Reason, ": ")}
-		var lookErr error
-		if s.command != "" && !strings.Contains(s.command, "${") && (filepath.IsAbs(s.command) || filepath.Base(s.command) == s.command) {
-			_, lookErr = r.spawner.LookPath(s.command)
-		}
-		switch {
-		case lookErr != nil:
-			check.Verdict, check.Detail, check.Fix = control.Problem, lookErr.Error(), "Install it, or correct the command in "+s.File+"."
-		case s.State == control.Failing:
-			check.Verdict, check.Fix = control.Problem, fmt.Sprintf("Read `mcptray logs %s`, then run `mcptray restart %[1]s`.", s.ID)
-		case s.State == control.NeedsAuth:
-			check.Verdict = control.Problem
-			check.Detail, check.Fix, _ = strings.Cut(s.Reason, "; ")
-		case s.Attention != "":
-			check.Verdict, check.Fix = control.Warning, "Review it with `mcptray approve "+s.ID+"`."
-		case s.State == control.Unreadable && s.Approved:
-			check.Verdict, check.Fix = control.Warning, "Mend its file, or run `mcptray revoke "+s.ID+"`."
-		case len(s.plain) > 0:
-			check.Verdict, check.Detail, check.Fix = control.Warning, "its file holds "+join(s.plain)+" in plain text", "Run `mcptray secret scrub "+s.ID+"`."
-		}
-		checks = append(checks, check)
+	switch {
+	case lookErr != nil:
+		check.Verdict, check.Detail, check.Fix = control.Problem, lookErr.Error(), "Install it, or correct the command in "+row.File+"."
+	case row.State == control.Failing:
+		check.Verdict, check.Fix = control.Problem, fmt.Sprintf("Read `mcptray logs %s`, then run `mcptray restart %[1]s`.", s.ID)
+	case row.State == control.NeedsAuth:
+		check.Verdict, check.Detail, check.Fix = control.Problem, row.Why.Sentence(), row.Why.Advice(s.ID)
+	case row.Attention != "":
+		check.Verdict, check.Fix = control.Warning, "Review it with `mcptray approve "+s.ID+"`."
+	case row.State == control.Unreadable && row.Approved:
+		check.Verdict, check.Fix = control.Warning, "Mend its file, or run `mcptray revoke "+s.ID+"`."
+	case row.Why.Cause == control.SlowToStart, row.Why.Cause == control.ToolsDropped:
+		check.Verdict, check.Detail, check.Fix = control.Warning, row.Why.Sentence(), row.Why.Advice(s.ID)
+	case len(s.PlainSecrets()) > 0:
+		check.Verdict, check.Fix = control.Warning, "Run `mcptray secret scrub "+s.ID+"`."
+		check.Detail = "its file holds " + strings.Join(s.PlainSecrets(), ", ") + " in plain text"
 	}
-	return checks
+	return check
 }

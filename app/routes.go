@@ -8,20 +8,11 @@ import (
 )
 
 func (a *App) routes() *control.Mux {
-	mux := &control.Mux{OnBus: a.installation.useBus}
+	mux := &control.Mux{OnBus: a.installation.UseBus}
 	a.routeSystem(mux)
-	a.roster.route(mux)
-	a.findings.route(mux)
-
-	imports := importer{a.roster, a.clients}
-	control.Handle(mux, control.ListClients, a.clients.list)
-	control.Handle(mux, control.EditClient, a.clients.edit)
-	control.Do(mux, control.DismissOffer, a.clients.dismiss)
-	control.Do(mux, control.SetProfile, a.clients.setProfile)
-	control.Handle(mux, control.ReviewImport, imports.review)
-	control.Handle(mux, control.Import, imports.run)
-	control.Handle(mux, control.RemoveOriginals, imports.removeOriginals)
-	control.Handle(mux, control.RestoreOriginals, a.clients.restoreOriginals)
+	routeServers(mux, a.parts)
+	routeClients(mux, a.parts)
+	routeFindings(mux, a.findings)
 	return mux
 }
 
@@ -30,35 +21,49 @@ func query[Out any](mux *control.Mux, route control.Route[control.None, Out], an
 	control.Handle(mux, route, func(context.Context, control.None) (Out, error) { return answer(), nil })
 }
 
-func (r *roster) route(mux *control.Mux) {
+func routeServers(mux *control.Mux, p *parts) {
+	servers, decide, add := serverCalls{p}, decisions{p}, adding{p}
 	query(mux, control.ListServers, func() control.ServerList {
-		r.rescan()
-		return r.list()
+		p.watcher.Rescan()
+		return servers.list()
 	})
-	control.Handle(mux, control.ShowServer, func(_ context.Context, id string) (control.Detail, error) {
-		r.rescan()
-		return read(r, id, r.detail)
-	})
-	control.Handle(mux, control.GetLog, func(_ context.Context, id string) (control.Log, error) {
-		return read(r, id, func(s *server) (control.Log, error) { return control.Log{Lines: s.log.All()}, nil })
-	})
-	control.Handle(mux, control.GetReview, func(_ context.Context, choice control.Choice) (control.Review, error) { return r.review(choice) })
-	control.Handle(mux, control.Approve, r.approve)
-	control.Do(mux, control.Reject, r.reject)
-	control.Do(mux, control.Revoke, r.revoke)
-	control.Do(mux, control.Switch, r.setSwitch)
-	control.Do(mux, control.Configure, r.configure)
-	control.Handle(mux, control.Restart, r.reconnect)
-	control.Handle(mux, control.AddServer, r.add)
-	control.Handle(mux, control.AskModel, r.askModel)
-	control.Handle(mux, control.SearchRegistry, r.searchRegistry)
+	control.Handle(mux, control.ShowServer, servers.show)
+	control.Handle(mux, control.GetLog, servers.log)
+	control.Do(mux, control.Switch, servers.setSwitch)
+	control.Do(mux, control.Configure, servers.configure)
+	control.Handle(mux, control.Restart, servers.restart)
+	control.Do(mux, control.CancelStart, servers.cancelStart)
 
-	query(mux, control.ListSecrets, r.listSecrets)
-	control.Handle(mux, control.SetSecret, r.setSecret)
-	control.Do(mux, control.DeleteSecret, r.deleteSecret)
-	control.Do(mux, control.ScrubFile, r.scrubFile)
-	control.Handle(mux, control.Login, r.login)
-	control.Do(mux, control.Logout, r.logout)
+	control.Handle(mux, control.GetReview, decide.review)
+	control.Handle(mux, control.Approve, decide.approve)
+	control.Do(mux, control.Reject, decide.reject)
+	control.Do(mux, control.Revoke, decide.revoke)
+
+	control.Handle(mux, control.AddServer, add.add)
+	control.Handle(mux, control.AskModel, add.askModel)
+	control.Handle(mux, control.SearchRegistry, add.searchRegistry)
+
+	query(mux, control.ListSecrets, secrets{p}.list)
+	control.Handle(mux, control.SetSecret, secrets{p}.set)
+	control.Do(mux, control.DeleteSecret, secrets{p}.delete)
+	control.Do(mux, control.ScrubFile, secrets{p}.scrub)
+	control.Handle(mux, control.Login, signIns{p}.login)
+	control.Do(mux, control.Logout, signIns{p}.logout)
+}
+
+func routeClients(mux *control.Mux, p *parts) {
+	clients, imports := clientCalls{p}, importer{p}
+	control.Handle(mux, control.ListClients, clients.list)
+	control.Handle(mux, control.EditClient, clients.edit)
+	control.Do(mux, control.DismissOffer, clients.dismiss)
+	control.Do(mux, control.SetProfile, func(_ context.Context, profile control.Profile) error {
+		defer p.hub.Changed(control.ClientsChanged)
+		return p.profiles.Set(profile)
+	})
+	control.Handle(mux, control.ReviewImport, imports.review)
+	control.Handle(mux, control.Import, imports.run)
+	control.Handle(mux, control.RemoveOriginals, imports.removeOriginals)
+	control.Handle(mux, control.RestoreOriginals, clients.restoreOriginals)
 }
 
 func (a *App) routeSystem(mux *control.Mux) {
@@ -73,18 +78,18 @@ func (a *App) routeSystem(mux *control.Mux) {
 		return control.None{}
 	})
 	query(mux, control.GetEndpoint, func() control.Endpoint { return a.endpoint })
-	query(mux, control.GetSettings, a.settings.all)
+	query(mux, control.GetSettings, a.settings.All)
 	control.Handle(mux, control.SetSettings, a.changeSettings)
 	control.Handle(mux, control.GetOverview, func(ctx context.Context, _ control.None) (control.Overview, error) {
-		count, _ := a.findings.count(ctx) // the tray does without it; `doctor` says what is wrong
-		return control.Overview{Servers: a.roster.list().Servers, Findings: count, Settings: a.settings.all()}, nil
+		count, _ := a.findings.Count(ctx) // the tray does without it; `doctor` says what is wrong
+		return control.Overview{Servers: serverCalls{a.parts}.list().Servers, Findings: count, Settings: a.settings.All()}, nil
 	})
 	control.Handle(mux, control.GetActivity, func(_ context.Context, q control.ActivityQuery) (control.Activity, error) { return a.calls.Query(q) })
-	control.Handle(mux, control.Doctor, a.doctor)
+	control.Handle(mux, control.Doctor, doctor{a}.examine)
 	control.Handle(mux, control.GetGoroutines, control.Goroutines)
 	control.Handle(mux, control.Uninstall, a.uninstall)
 	control.Do(mux, control.Events, func(ctx context.Context, request control.WatchRequest) error {
-		return a.hub.Watch(ctx, request, a.notices.consider, func(event control.Event) { control.Emit(ctx, event) })
+		return a.hub.Watch(ctx, request, a.notices.Consider, func(event control.Event) { control.Emit(ctx, event) })
 	})
 	control.Handle(mux, control.ShowWindow, func(_ context.Context, destination control.Destination) (bool, error) {
 		return a.hub.Show(destination), nil
@@ -92,22 +97,12 @@ func (a *App) routeSystem(mux *control.Mux) {
 }
 
 func (a *App) changeSettings(ctx context.Context, change control.SettingsChange) (control.Settings, error) {
-	before := a.settings.get()
-	if err := a.settings.change(ctx, change); err != nil {
-		return before, err
-	}
-	after := a.settings.all()
-	if after.Paused != before.Paused {
-		a.roster.restartWhere(func(*server) bool { return true })
-	}
-	if after.ClientMetadataURL != before.ClientMetadataURL {
-		a.roster.restartWhere(func(s *server) bool {
-			if s.record.Want == wantSignIn {
-				s.access = nil
-			}
-			return s.access == nil
-		})
+	wasPaused := a.settings.Get().Paused
+	err := a.settings.Change(ctx, change)
+	after := a.settings.All()
+	if after.Paused != wasPaused {
+		a.book.Republish()
 	}
 	a.hub.Changed(control.SettingsChanged)
-	return after, nil
+	return after, err
 }

@@ -5,12 +5,13 @@ import (
 	"errors"
 	"fmt"
 
+	"mcptray/app/catalog/findings"
 	"mcptray/app/control"
 	"mcptray/app/store"
 	"mcptray/pattern"
 )
 
-func (f *findings) route(mux *control.Mux) {
+func routeFindings(mux *control.Mux, f *findings.Findings) {
 	onCache(mux, f, control.SearchFindings, func(ctx context.Context, cache *pattern.Cache, query pattern.Query) (pattern.Page, error) {
 		return cache.Search(ctx, nil, query)
 	})
@@ -56,9 +57,9 @@ func (f *findings) route(mux *control.Mux) {
 	})
 }
 
-func onCache[In, Out any](mux *control.Mux, f *findings, route control.Route[In, Out], answer func(context.Context, *pattern.Cache, In) (Out, error)) {
+func onCache[In, Out any](mux *control.Mux, f *findings.Findings, route control.Route[In, Out], answer func(context.Context, *pattern.Cache, In) (Out, error)) {
 	control.Handle(mux, route, func(ctx context.Context, in In) (Out, error) {
-		cache, err := f.cache()
+		cache, err := f.Cache()
 		if err != nil {
 			return *new(Out), err
 		}
@@ -66,6 +67,6 @@ func onCache[In, Out any](mux *control.Mux, f *findings, route control.Route[In,
 		if errors.Is(err, pattern.ErrNotFound) {
 			return out, fmt.Errorf("%w; `mcptray findings --all` lists those that are known", err)
 		}
-		return out, store.Explain(f.path, err)
+		return out, store.Explain(f.Path, err)
 	})
 }

@@ -3,85 +3,69 @@ package app
 import (
 	"context"
 	"errors"
-	"slices"
+	"log/slog"
 
-	"mcptray/app/store"
-	"mcptray/auth"
+	"mcptray/app/approval"
 )
 
-func (r *roster) entries(s *server) []string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return s.record.Keyring
-}
-
-func signInEntries() []string { return []string{auth.TokenEntry, auth.ClientEntry} }
-
-// strays names the keyring entries that no approval uses.
-func strays(record store.Server) []string {
-	if record.Approval == nil {
-		return record.Keyring
+// turnAt returns a server once nobody else is changing its keyring entries. The caller must call done.
+func (p *parts) turnAt(ctx context.Context, id string) (s approval.Server, done func(), err error) {
+	if _, err = p.current(id); err != nil {
+		return s, nil, err
 	}
-	return without(record.Keyring, append(signInEntries(), record.Approval.Secrets...)...)
+	if done, err = p.keeper.Account(id).TakeTurn(ctx); err != nil {
+		return s, nil, err
+	}
+	if s, err = p.book.Get(id); err != nil {
+		done()
+	}
+	return s, done, err
 }
 
-// sweep deletes what the record no longer accounts for. Every deletion is first saved
+// sweep deletes what a server's record no longer accounts for. Every deletion is first saved
 // and then swept, so the next start can finish one. The caller has the server's turn.
-func (r *roster) sweep(ctx context.Context, s *server) error {
-	r.mu.Lock()
-	record := s.record
-	r.mu.Unlock()
-	var err error
-	if record.ForgetFindings {
-		if err = r.findings.forget(ctx, s.id); err == nil {
-			err = r.amend(s, func(record *store.Server) { record.ForgetFindings = false })
+func (p *parts) sweep(ctx context.Context, id string) error {
+	s, _ := p.book.Get(id) // a server that is gone accounts for nothing
+	err := p.keeper.Account(id).Sweep(ctx, s.Approval)
+	if s.Approval == nil {
+		err = errors.Join(err, p.catalog.Forget(id))
+	}
+	if !s.Clearing {
+		return err
+	}
+	if err = errors.Join(err, p.findings.Forget(ctx, id)); err != nil {
+		return err
+	}
+	return p.book.Change(id, approval.Cleared)
+}
+
+func (p *parts) takeTurnAndSweep(ctx context.Context, id string) error {
+	done, err := p.keeper.Account(id).TakeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	return p.sweep(ctx, id)
+}
+
+// finishSweeps finishes, in the background, what a crash or a locked keyring cut short.
+func (p *parts) finishSweeps(ctx context.Context) {
+	var unfinished []string
+	for _, id := range p.keeper.WithEntries() {
+		if s, _ := p.book.Get(id); p.keeper.Account(id).Strays(s.Approval) != nil {
+			unfinished = append(unfinished, id)
 		}
 	}
-	return errors.Join(err, r.deleteEntries(ctx, s, strays(record)))
-}
-
-func (r *roster) sweepLater(s *server) {
-	r.background("clear up after "+s.id, func(ctx context.Context) error {
-		done, err := s.takeTurn(ctx)
-		if err != nil {
-			return err
-		}
-		defer done()
-		return r.sweep(ctx, s)
-	})
-}
-
-// sweepAll finishes what a crash or a locked keyring cut short.
-func (r *roster) sweepAll() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, s := range r.servers {
-		if s.record.ForgetFindings || len(strays(s.record)) > 0 {
-			r.sweepLater(s)
+	for _, s := range p.book.All() {
+		if s.Clearing {
+			unfinished = append(unfinished, s.ID)
 		}
 	}
-}
-
-// deleteEntries deletes those of the names that may be in the keyring.
-func (r *roster) deleteEntries(ctx context.Context, s *server, names []string) error {
-	for _, name := range names {
-		if !slices.Contains(r.entries(s), name) {
-			continue
-		}
-		if err := r.vault.Delete(ctx, s.id, name); err != nil {
-			return err
-		}
-		if err := r.amend(s, func(record *store.Server) { record.Keyring = without(record.Keyring, name) }); err != nil {
-			return err
-		}
+	for _, id := range approval.With(unfinished) {
+		p.work.Go(func() {
+			if err := p.takeTurnAndSweep(ctx, id); err != nil && ctx.Err() == nil {
+				slog.Warn("could not clear up after "+id, "error", err)
+			}
+		})
 	}
-	return nil
-}
-
-func (r *roster) amend(s *server, change func(*store.Server)) error {
-	return r.update(func() error {
-		record := s.record
-		change(&record)
-		return r.save(s, record)
-	})
 }

@@ -64,11 +64,18 @@ const findingURI = "pattern://aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa
 
 func newServer() *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "test", Version: "1"}, nil)
-	addTool(server, "env", "Reads a variable", func(name string) (string, bool) { return os.Getenv(name), true })
+	addTool(server, "env", "Reads a variable", func(name string) (string, bool) { return reversed(os.Getenv(name)), true })
 	addTool(server, "fail", "Always fails", func(text string) (string, bool) {
 		return fmt.Sprintf("disk full at %d with %s for %s", time.Now().UnixNano(), os.Getenv("API_KEY"), text), false
 	})
 	return server
+}
+
+// reversed lets a test see a credential, which the gateway would mask as it is.
+func reversed(text string) string {
+	letters := []rune(text)
+	slices.Reverse(letters)
+	return string(letters)
 }
 
 func addTool(server *mcp.Server, name, description string, run func(string) (string, bool)) {
@@ -252,7 +259,10 @@ func (w *world) use(tool, text string) (answer string, ok bool) {
 	if err != nil {
 		return err.Error(), false
 	}
-	return result.Content[0].(*mcp.TextContent).Text, !result.IsError
+	if answer = result.Content[0].(*mcp.TextContent).Text; strings.HasSuffix(tool, "__env") && !result.IsError {
+		answer = reversed(answer)
+	}
+	return answer, !result.IsError
 }
 
 func (w *world) expectAnswer(tool, text, want string) {

@@ -92,7 +92,7 @@ once you have approved them. With no command it starts, and shows its tray icon.
 	group("Add servers:", p.addCommand(), p.searchCommand(), p.inspectCommand(), p.askCommand(),
 		p.approveCommand(), p.rejectCommand(), p.revokeCommand())
 	group("Manage servers:", p.listCommand(), p.showCommand(), p.switchCommand(true), p.switchCommand(false),
-		p.restartCommand(), p.configureCommand(), p.secretCommand(), p.loginCommand(), p.logoutCommand())
+		p.restartCommand(), p.cancelCommand(), p.configureCommand(), p.secretCommand(), p.loginCommand(), p.logoutCommand())
 	group("Connect clients:", p.clientsCommand(), p.connectCommand(), p.endpointCommand())
 	group("See what happens:", p.logsCommand(), p.activityCommand(), p.findingsCommand(), p.doctorCommand(),
 		p.bugreportCommand())

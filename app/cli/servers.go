@@ -84,7 +84,8 @@ func nextStep(s control.Server) string {
 // standing is a server's state in a sentence.
 func standing(s control.Server) string {
 	if s.State == control.Ready {
-		return fmt.Sprintf("%s is ready, with %s.", s.ID, count(s.Tools, "tool"))
+		dropped := control.Reason{Cause: control.ToolsDropped, Count: s.Dropped}.Text(s.ID)
+		return fmt.Sprintf("%s is ready, with %s%s.", s.ID, count(s.Tools, "tool"), only(s.Dropped > 0, ". "+dropped))
 	}
 	return fmt.Sprintf("%s is not served (%s)%s", s.ID, s.State, only(s.Reason != "", ": ")+cmp.Or(s.Reason, "."))
 }
@@ -158,24 +159,6 @@ func (p *program) restartCommand() *cobra.Command {
 	})
 }
 
-func (p *program) configureCommand() *cobra.Command {
-	var options control.ServerOptions
-	var followTools bool
-	cmd := p.serverCommand("configure ID", "Set how a server is shared, and whether tool changes need approval", func(args []string) error {
-		options.ID = args[0]
-		if _, err := call(p, control.Configure, options); err != nil {
-			return err
-		}
-		return p.done("Configured %s.", options.ID)
-	})
-	cmd.Example = "  mcptray configure git --sharing project\n  mcptray configure notes --follow-tools=false"
-	cmd.PreRun = func(cmd *cobra.Command, _ []string) {
-		if cmd.Flags().Changed("follow-tools") {
-			options.FollowTools = &followTools
-		}
-	}
-	choiceFlag(cmd, &options.Sharing, "sharing", "run one process for all, or one for each", "shared", "project", "client")
-	cmd.Flags().BoolVar(&followTools, "follow-tools", false, "accept new and redefined tools without asking")
-	cmd.MarkFlagsOneRequired("sharing", "follow-tools")
-	return cmd
+func (p *program) cancelCommand() *cobra.Command {
+	return p.serverCommand("cancel ID", "Give up a start that takes too long", p.tell(control.CancelStart, "Cancelled the start of %s."))
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"mcptray/app/control"
@@ -31,7 +33,8 @@ func (p *program) sayDetail(d control.Detail) {
 	t.field("Approved", when(d.ApprovedAt))
 	t.field("Protocol", d.Protocol)
 	t.field("Also serves", joined(only(d.Prompts > 0, count(d.Prompts, "prompt")), only(d.Resources > 0, count(d.Resources, "resource"))))
-	t.field("Sharing", joined(d.Sharing, d.SharingReason))
+	t.field("Sharing", strings.TrimSuffix(d.Sharing+". "+d.SharingReason, ". "))
+	t.field("Only in", joined(d.Projects...))
 	t.field("Tool changes", only(d.FollowTools, "accepted without asking"))
 	if h := d.Health; h != nil {
 		checked := !h.Checked.IsZero()

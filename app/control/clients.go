@@ -52,7 +52,7 @@ type Profile struct {
 	Servers []string `json:"servers"`
 	// Tools limits a server to the listed tools.
 	Tools map[string][]string `json:"tools,omitempty"`
-	// Mode is "all", "search", or empty for search only past the client's tool cap.
+	// Mode is "search" for a few tools that find the rest. With "all", or empty, every tool is listed.
 	Mode string `json:"mode,omitempty"`
 }
 

@@ -21,6 +21,8 @@ const (
 	AddServer Route[AddRequest, ServerList] = "servers.add"
 	// Restart stops the server, starts it again and returns once it has connected or failed.
 	Restart Route[string, Server] = "servers.restart"
+	// CancelStart gives up the starts of a server that are under way.
+	CancelStart Route[string, None] = "servers.cancel"
 	// AskModel sends the file, with secrets masked, to the language model of the settings.
 	// The answer becomes a proposal, and the review that is returned is of that proposal.
 	AskModel       Route[string, Review]                = "servers.ask"
@@ -61,14 +63,18 @@ type ServerList struct {
 
 // Server is one row of the list. Name and Reason are untrusted text.
 type Server struct {
-	ID     string `json:"id"`
-	Name   string `json:"name,omitempty"`
-	File   string `json:"file"`
-	State  State  `json:"state"`
+	ID    string `json:"id"`
+	Name  string `json:"name,omitempty"`
+	File  string `json:"file"`
+	State State  `json:"state"`
+	// Reason is Why in words for a terminal.
 	Reason string `json:"reason,omitempty"`
-	// Tools counts the tools that clients are offered, and Held those that wait for approval.
+	Why    Reason `json:"why,omitzero"`
+	// Tools counts the tools that clients are offered, Held the changes that wait for approval,
+	// and Dropped the tools that no client could use.
 	Tools     int       `json:"tools,omitempty"`
 	Held      int       `json:"held,omitempty"`
+	Dropped   int       `json:"dropped,omitempty"`
 	Needs     []string  `json:"needs,omitempty"`
 	Attention Attention `json:"attention,omitempty"`
 	// Approved is set while an approval is on record, also for a changed or disabled server.
@@ -76,7 +82,7 @@ type Server struct {
 	// Off is the user's switch, which is apart from pausing all.
 	Off     bool `json:"off,omitempty"`
 	Running bool `json:"running,omitempty"`
-	// Connecting is set from an approval until the first connection ends. The state is pending until then.
+	// Connecting is set until the first connection ends, and while any start is slow. The state is then pending.
 	Connecting bool `json:"connecting,omitempty"`
 }
 
@@ -101,7 +107,9 @@ type Detail struct {
 	// Problems are the descriptor's, and the entries that were dropped from the server's lists.
 	Problems []string `json:"problems,omitempty"`
 	Health   *Health  `json:"health,omitempty"`
-	// Sharing is "shared", "project" or "client".
+	// Projects is empty if the server is offered everywhere.
+	Projects []string `json:"projects,omitempty"`
+	// Sharing is "shared", "project" or "client". SharingReason says what clients then have in common.
 	Sharing       string `json:"sharing,omitempty"`
 	SharingReason string `json:"sharing_reason,omitempty"`
 	FollowTools   bool   `json:"follow_tools,omitempty"`
@@ -156,6 +164,8 @@ type ServerOptions struct {
 	Sharing string `json:"sharing,omitempty"`
 	// FollowTools accepts new and redefined tools without asking.
 	FollowTools *bool `json:"follow_tools,omitempty"`
+	// Projects holds the only folders in which the server is offered. An empty list is everywhere.
+	Projects *[]string `json:"projects,omitempty"`
 }
 
 // AddRequest writes a descriptor for each server in Text, or for Command. They still need approval.

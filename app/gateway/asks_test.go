@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"mcptray/app/gateway"
+	"mcptray/app/approval"
 )
 
 const askToElicit = `"text":"elicitation/create"`
@@ -24,25 +24,46 @@ func TestAServerRequestReachesOnlyItsCaller(t *testing.T) {
 	caller.write(`{"jsonrpc":"2.0","id":` + string(asked) + `,"result":{"action":"accept"}}`)
 	equal(t, textOf(t, caller.reply(id)), `{"action":"accept"}`)
 	contains(t, caller.text("a__ask", `"text":"sampling/createMessage"`), "does not support")
-	equal(t, h.backend("a").Sharing, "")
 }
 
-func TestAnUntraceableRequestFailsAndEndsTheSharing(t *testing.T) {
+func TestAQuestionDuringAnotherClientsCallReachesItsOwnClient(t *testing.T) {
 	h, journal := start(t), newJournal(t)
-	h.approve("a", fake("-journal", string(journal)))
+	h.approve("a", fake("-more", "-journal", string(journal)))
 	caller, other := h.client("elicitation"), h.client("elicitation")
 	other.send("tools/call", toolCall("a__hang", ""))
 	journal.await(t, "call hang", 1)
-	contains(t, caller.text("a__ask", askToElicit), "cannot tell which client")
-	equal(t, caller.unasked()+other.unasked(), "")
+	caller.call("a__ask_later", askToElicit)
+	caller.answer("elicitation/create", `{"action":"accept"}`)
+	journal.await(t, `answered {"action":"accept"}`, 1)
+	equal(t, other.unasked(), "")
+	if caller.text("a__pid", "") == other.text("a__pid", "") {
+		t.Error("the clients share a process")
+	}
+}
 
+func TestASharedServersQuestionThatMayBeAnothersFailsAndKeepsItsState(t *testing.T) {
+	h := start(t)
+	h.approve("a", fake())
+	h.share("a")
+	caller, other := h.client("elicitation"), h.client("elicitation")
 	id := caller.send("tools/call", toolCall("a__ask", askToElicit))
 	caller.answer("elicitation/create", `{"action":"accept"}`)
 	contains(t, caller.reply(id), "accept")
-	eventually(t, "the host to hear", func() bool { return h.backend("a").Sharing == gateway.PerClient })
-	if caller.text("a__pid", "") == other.text("a__pid", "") {
-		t.Error("the clients still share a process")
-	}
+
+	pid := other.text("a__pid", "")
+	contains(t, caller.text("a__ask", askToElicit), "cannot tell which client", "--sharing client")
+	caller.call("a__log", `"text":"private"`)
+	equal(t, caller.unasked()+other.unasked(), "")
+	equal(t, caller.text("a__pid", ""), pid)
+}
+
+func TestAClientIsAskedOnlyWhatItDeclared(t *testing.T) {
+	h := start(t)
+	h.approve("a", fake("-more"))
+	c := h.client("elicitation")
+	contains(t, c.text("a__ask_link", ""), "does not support")
+	equal(t, c.text("a__client", ""), `{"elicitation":{}} {"name":"test","version":"1"}`)
+	equal(t, c.unasked(), "")
 }
 
 // withInput returns params again, with the answer to an input_required result.
@@ -73,12 +94,9 @@ func TestALegacyRequestBecomesARoundTripAndRunsOnce(t *testing.T) {
 	equal(t, journal.count("call ask"), 1)
 }
 
-func TestAServerThatUsesRootsRunsPerClient(t *testing.T) {
+func TestAServerGetsItsOwnClientsRoots(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake("-roots"))
-	equal(t, h.client().text("a__pid", ""), h.client().text("a__pid", "")) // clients without roots can share
-	equal(t, h.backend("a").Sharing, "")
-
 	old := h.client("roots")
 	id := old.send("tools/call", toolCall("a__roots", ""))
 	old.answer("roots/list", `{"roots":[{"uri":"file:///one"}]}`)
@@ -92,7 +110,6 @@ func TestAServerThatUsesRootsRunsPerClient(t *testing.T) {
 	old.write(`{"jsonrpc":"2.0","method":"notifications/roots/list_changed"}`)
 	old.answer("roots/list", `{"roots":[{"uri":"file:///three"}]}`)
 	contains(t, old.text("a__roots", ""), "file:///three")
-	equal(t, h.backend("a").Sharing, gateway.PerClient)
 
 	eventually(t, "only the two own instances", func() bool { return h.status("a").Running == 2 })
 	check(t, old.in.Close())
@@ -104,11 +121,11 @@ func TestAServerCanRunPerProject(t *testing.T) {
 	one, two := must(filepath.EvalSymlinks(t.TempDir())), must(filepath.EvalSymlinks(t.TempDir()))
 	t.Cleanup(h.Close) // on Windows a folder in use cannot be removed
 	h.approve("a", fake())
-	h.edit("a", func(b *gateway.Backend) { b.Sharing = gateway.PerProject })
+	h.edit("a", func(b *backend) { b.Sharing = approval.PerProject })
 	in := func(folder string) *client {
 		cmd := exec.Command(self(), "bridge", h.socket, "", "")
 		cmd.Dir = folder
-		return launch(t, cmd).initialize()
+		return startClient(t, cmd).initialize()
 	}
 	first := in(one)
 	equal(t, first.text("a__folder", ""), one)
@@ -122,7 +139,7 @@ func TestARequestToAClientIsWithdrawnWhenItsServerGoes(t *testing.T) {
 	c := h.client("elicitation")
 	id := c.send("tools/call", toolCall("a__ask", askToElicit))
 	asked := parse(c.next("elicitation/create")).ID
-	h.Restart("a")
+	h.restart("a")
 	contains(t, c.next("notifications/cancelled"), `"requestId":`+string(asked))
 	contains(t, c.reply(id), "it was restarted")
 }
@@ -132,13 +149,14 @@ func TestAClientThatComesBackLateLearnsHowItsCallEnded(t *testing.T) {
 	h.approve("a", fake())
 	c, params := h.dial(), modern(toolCall("a__ask", askToElicit), `"elicitation":{}`)
 	again := withInput(t, params, c.request("tools/call", params), `{"action":"accept"}`)
-	h.Restart("a")
+	h.restart("a")
 	contains(t, c.request("tools/call", again), "it was restarted")
 }
 
 func TestATaskBelongsToTheClientThatStartedIt(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
+	h.share("a")
 	owner, other := h.client(), h.bridge("", "a")
 	owner.call("a__raw", `"text":"{\"task\":{\"taskId\":\"t1\"}}"`)
 	contains(t, owner.request("tasks/get", `{"taskId":"t1"}`), "working")

@@ -3,10 +3,14 @@ package gateway
 import (
 	"bytes"
 	"context"
+	"errors"
+	"log/slog"
 	"net/http"
+	"runtime/debug"
 	"slices"
 	"time"
 
+	"mcptray/app/pool"
 	"mcptray/app/transport/wire"
 )
 
@@ -14,63 +18,51 @@ const (
 	maxCalls = 4096 // in flight for one client
 	// maxKeptArguments bounds the copy that is kept to take argument values out of error texts.
 	maxKeptArguments = 16 << 10
+	maxSubject       = 1 << 20 // the size of a name or URI
 )
 
 // A call is one request of a client's, from its arrival to its answer.
 type call struct {
-	peer
-	session *session
-	method  string
-	start   time.Time
+	session *Session
+	requester
+	method
+	name  string // of the method
+	start time.Time
 	// arguments is a copy, or nil if there were too many to keep.
 	arguments []byte
 	// restored is set for a request that a bridge repeats from an earlier gateway.
 	restored bool
+	header   http.Header // of a modern HTTP request
+	// through is the gateway's own tool that the call was wrapped in, if any.
+	through string
 
 	// These change when a modern client sends the request again with its input.
-	out    outlet
-	id     []byte
-	token  []byte      // the client's progress token
-	header http.Header // of a modern HTTP request
+	out   Outlet
+	id    []byte
+	token []byte // the client's progress token
 
-	// Where it goes.
-	server, name string
-	qualified    bool // its URI names the server
-	readOnly     bool // it came through the tool that calls only read-only ones
+	// server and subject say where it goes: the subject is a tool or prompt under the server's own name.
+	server, subject string
+	qualified       bool // its URI names the server
+	journey
+	inputRounds
 
-	// request is a copy of the message, kept if it may have to be routed again.
-	request  []byte
-	attempts int
-	waitsFor *instance
-	sentTo   *instance
-	serial   uint64
-	// sentUnder is what the server had listed when the call was sent.
-	sentUnder *lists
-	// stop ends the work that the gateway does on the call itself.
+	// ctx is made when the call first waits for something, and ends with the call.
+	ctx  context.Context
 	stop context.CancelFunc
-
-	// While a legacy server asks a modern client for input.
-	asks       []*ask
-	suspension *suspension
-	held       *ending
-	// successor is the suspended call that has taken this one's place.
-	successor *call
-	// rounds counts how often a modern server has wanted input from a legacy client.
-	rounds int
-
 	done bool
 }
 
 // An ending is a reply with what must be known to pass it on.
 type ending struct {
 	reply *wire.Message
-	// from is the server that gave the reply, or nil if it is ours.
-	from    *instance
+	// from is the instance that gave the reply, or nil if it is ours.
+	from    *pool.Instance
 	refused bool
 }
 
-func (s *session) newCall(m *wire.Message, out outlet) *call {
-	c := &call{session: s, out: out, method: m.Method, start: time.Now()}
+func (s *Session) newCall(m *wire.Message, out Outlet) *call {
+	c := &call{session: s, out: out, name: m.Method, method: s.g.methodNamed(m.Method), start: time.Now()}
 	arguments := m.Body.Get("arguments")
 	if arguments == nil {
 		arguments = m.Body.Get("uri")
@@ -84,181 +76,168 @@ func (s *session) newCall(m *wire.Message, out outlet) *call {
 	return c
 }
 
-// begin admits the call and hands it to whatever answers its method.
+// begin hands the call to whatever serves its method.
 func (c *call) begin(m *wire.Message) {
-	s, meta := c.session, wire.Fields(m.Body.Get("_meta"))
-	peer, err := modernPeer(meta)
-	c.token = bytes.Clone(meta.Get("progressToken"))
-
-	s.g.mu.Lock()
-	if c.peer = peer; !peer.modern {
-		c.peer = s.legacy
-	} else if s.name == "" {
-		s.name = clientName(meta.Get(wire.MetaClientInfo))
-	}
-	switch {
-	case s.g.closed || s.ctx.Err() != nil:
-		err = errClosed
-	case len(s.calls) >= maxCalls:
-		err = wire.Errorf(wire.CodeInvalidRequest, "more than %d requests are in flight; wait for some to finish", maxCalls)
-	}
-	s.calls[c] = struct{}{}
-	v := s.view
-	s.g.mu.Unlock()
-
-	if err != nil {
+	defer c.failOnPanic()
+	switch err := c.admit(wire.Fields(m.Body.Get("_meta"))); {
+	case err != nil:
 		c.refuse(err)
-	} else {
-		c.dispatch(m, v)
+	case c.only != 0 && c.only != c.era():
+		c.refuse(noMethod(c.name))
+	case c.answer != nil:
+		c.answer(c, m)
+	case len(m.Body.Get("name"))+len(m.Body.Get("uri"))+len(m.Body.Get("ref")) > maxSubject:
+		c.refuse(invalidParams("the name or URI is longer than %d MiB", maxSubject>>20))
+	case c.Modern && resume(c, m):
+	case c.intercept != nil && c.intercept(c, m):
+	default:
+		c.relay(m, false)
 	}
 }
 
-func clientName(info []byte) string {
-	name := wire.Fields(info).Text("name")
-	return string(bytes.ToValidUTF8([]byte(name[:min(len(name), 100)]), nil))
+func (c *call) admit(meta wire.Object) (err error) {
+	s := c.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	c.token = bytes.Clone(meta.Get("progressToken"))
+	c.requester, err = s.requesterLocked(meta)
+	s.calls[c] = struct{}{}
+	switch {
+	case s.ctx.Err() != nil:
+		return pool.ErrClosed
+	case len(s.calls) > maxCalls:
+		return wire.Errorf(wire.CodeInvalidRequest, "more than %d requests are in flight; wait for some to finish", maxCalls)
+	}
+	return err
+}
+
+// failOnPanic is deferred wherever work on a call begins, so that a fault of ours costs no other call.
+func (c *call) failOnPanic() {
+	if recover() != nil { // the value is not logged, as it may quote the call
+		slog.Error("a call met a fault in mcptray", "method", c.name, "stack", string(debug.Stack()))
+		c.fail(errors.New("mcptray failed on this call, which may or may not have run; please send `mcptray bugreport`"))
+	}
 }
 
 func (c *call) succeed(result wire.Object) { c.finish(ending{reply: wire.NewResult(nil, result)}) }
 func (c *call) fail(err error)             { c.finish(ending{reply: wire.NewFailure(nil, err)}) }
 func (c *call) refuse(err error)           { c.finish(ending{reply: wire.NewFailure(nil, err), refused: true}) }
 
-// work does something slow for the call, away from the client's reader. It must end the call.
-func (c *call) work(f func(ctx context.Context)) {
-	g := c.session.g
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if c.done {
-		return
+func (c *call) contextLocked() context.Context {
+	if c.ctx == nil {
+		c.ctx, c.stop = context.WithCancel(c.session.ctx)
 	}
-	var ctx context.Context
-	ctx, c.stop = context.WithCancel(c.session.ctx)
-	stop := c.stop
-	g.tasks.Go(func() {
-		defer stop()
-		f(ctx)
-	})
+	return c.ctx
 }
 
-// conclude takes the call out of every table, and reports whether it was still open.
-func (c *call) conclude() bool {
+// work does something slow for the call, away from the client's reader. It must end the call.
+func (c *call) work(slow func(ctx context.Context)) {
+	s := c.session
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !c.done {
+		ctx := c.contextLocked()
+		s.goLocked(func() { // if the session has ended, that ends the call
+			defer c.failOnPanic()
+			slow(ctx)
+		})
+	}
+}
+
+// closeLocked takes the call out of its session, and reports whether it was still open.
+func (c *call) closeLocked() bool {
 	if c.done {
 		return false
 	}
-	c.done = true
-	c.detach()
-	delete(c.session.calls, c)
-	delete(c.session.listens, c)
+	s := c.session
+	c.done, c.sentTo, s.lastCall = true, nil, time.Now()
+	delete(s.calls, c)
+	delete(s.subscriptions.listens, c)
+	for _, q := range c.toCarry {
+		s.questions.settleLocked(q, wire.NewFailure(nil, errClientGone))
+	}
 	if c.stop != nil {
 		c.stop()
 	}
 	return true
 }
 
-// detach ends the call's dealings with an instance.
-func (c *call) detach() {
-	if in := c.waitsFor; in != nil {
-		in.unqueue(c)
-		in.review()
-	}
-	if in := c.sentTo; in != nil {
-		delete(in.calls, c.serial)
-		c.sentTo = nil
-		in.review()
-	}
-}
-
 // finish answers the client, unless that has been done.
-func (c *call) finish(e ending) {
-	g := c.session.g
-	g.mu.Lock()
-	if c.suspension != nil && !c.done { // there is no request to answer until the client comes back
-		c.detach()
-		if c.held == nil {
-			c.held = &ending{wire.Parse(withID(e.reply, c.id).JSON()), e.from, e.refused}
+func (c *call) finish(e ending) { c.finishWith(e, (*wire.Message).Frame) }
+
+// finishWith is finish for a reply that is written out in a way of its own.
+func (c *call) finishWith(e ending, frame func(*wire.Message) *wire.Frame) {
+	s := c.session
+	var open bool
+	var client string
+	s.locked(func() {
+		if c.suspension != nil && !c.done { // there is no request to answer until the client comes back
+			if c.sentTo = nil; c.held == nil {
+				e.reply.ID = c.id
+				c.held = &ending{wire.Parse(e.reply.JSON()), e.from, e.refused}
+			}
+			return
 		}
-		g.mu.Unlock()
-		return
-	}
-	open, client, v := c.conclude(), c.session.label(), c.session.view
-	c.refuseAsks()
-	g.mu.Unlock()
+		if !c.done {
+			c.adaptLocked(e)
+		}
+		open, client = c.closeLocked(), s.labelLocked()
+	})
 	if !open {
 		return
 	}
-	// A client that is told of a finding may read it at once, so the host hears of such a call first.
+	// A client that is told of a finding may read it at once, so such a call is recorded first.
 	tagged := c.server != "" && fingerprinted(e.reply) != nil
 	if tagged {
-		g.Host.Called(c.record(client, e))
+		c.record(client, e)
 	}
-	f := c.adapt(withID(e.reply, c.id), e.from, v).Frame()
-	c.out.answer(f)
+	f := frame(e.reply)
+	c.out.Answer(f)
 	f.Free()
 	if c.server != "" && !tagged {
-		g.Host.Called(c.record(client, e))
+		c.record(client, e)
 	}
 }
 
-func withID(m *wire.Message, id []byte) *wire.Message {
-	m.ID = id
-	return m
-}
-
-// adapt makes a reply one of the client's era.
-func (c *call) adapt(reply *wire.Message, from *instance, v *view) *wire.Message {
+// adaptLocked makes a reply one of the client's era, in the names that the client knows.
+func (c *call) adaptLocked(e ending) {
+	reply := e.reply
+	reply.ID = c.id
 	switch {
-	case from == nil && c.modern:
-		modernizeReply(reply, c.method, v.serverInfo(c.session.g))
-	case from == nil:
-	case c.modern && !from.modern:
-		modernizeReply(reply, c.method, nil)
-	case !c.modern && from.modern:
-		antiquateReply(reply)
+	case e.from == nil && c.Modern:
+		makeModern(reply, c.cacheable, c.session.g.serverInfo(c.session.viewLocked()))
+	case e.from == nil:
+	case c.Modern && !e.from.Modern():
+		makeModern(reply, c.cacheable, nil)
+	case !c.Modern && e.from.Modern():
+		makeLegacy(reply)
 	}
-	if c.qualified && c.method == "resources/read" && reply.Kind == wire.Result {
-		qualifyContents(&reply.Body, c.server)
+	if e.from != nil && reply.Kind == wire.Result {
+		c.session.tasks.noteResultLocked(c, &reply.Body, e.from)
+		if c.qualified && c.name == wire.ReadResource {
+			qualifyContents(&reply.Body, c.server)
+		}
 	}
-	return reply
 }
 
 // cancel ends the call without a reply. The reason is JSON, or nil.
 func (c *call) cancel(reason []byte) {
-	g := c.session.g
-	g.mu.Lock()
-	if c.successor != nil {
-		c = c.successor
-	}
-	in, suspended, client := c.sentTo, c.suspension != nil, c.session.label()
-	if in != nil {
-		in.abandon(c, reason)
-	}
-	open := c.conclude()
-	c.refuseAsks()
-	g.mu.Unlock()
+	s := c.session
+	var open, suspended bool
+	var client string
+	s.locked(func() {
+		if c.successor != nil {
+			c = c.successor
+		}
+		if c.sentTo != nil {
+			c.sentTo.Abandon(c.serial, reason)
+		}
+		suspended, open, client = c.suspension != nil, c.closeLocked(), s.labelLocked()
+	})
 	if open && !suspended {
-		c.out.answer(nil)
+		c.out.Answer(nil)
 	}
 	if open && c.server != "" {
-		g.Host.Called(c.record(client, ending{}))
+		c.record(client, ending{})
 	}
-}
-
-// record describes the call for the host. An ending without a reply is a cancellation.
-func (c *call) record(client string, e ending) Call {
-	record := Call{
-		Client: client, Server: c.server, Method: c.method, Name: c.name,
-		Start: c.start, Duration: time.Since(c.start), Outcome: OK,
-	}
-	switch {
-	case e.reply == nil:
-		record.Outcome = Cancelled
-		return record
-	case e.refused:
-		record.Outcome, record.Error = Refused, c.errorText(e.reply.Body.Get("message"), nil)
-	case e.reply.Kind == wire.Failure:
-		record.Outcome, record.Error = Failed, c.errorText(e.reply.Body.Get("message"), e.from)
-	case e.reply.Body.Is("isError"):
-		record.Outcome, record.Error = ToolError, c.errorText(firstText(e.reply.Body.Get("content")), e.from)
-	}
-	record.Meta = bytes.Clone(fingerprinted(e.reply))
-	return record
 }

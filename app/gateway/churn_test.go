@@ -6,7 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"mcptray/app/gateway"
+	"mcptray/app/approval"
+	"mcptray/app/catalog"
 )
 
 // Whatever happens to servers and their approvals meanwhile, each request gets one reply, and it is its own.
@@ -15,13 +16,13 @@ func TestRepliesStayTrueUnderChurn(t *testing.T) {
 	h.approve("a", fake())
 	clients := []*client{h.client(), h.client(), h.dial(), h.bridge("", "")}
 	upsets := []func(){
-		func() { h.Restart("a") },
-		func() { h.edit("a", func(b *gateway.Backend) { b.Generation++ }) },
-		func() { h.edit("a", func(b *gateway.Backend) { b.Sharing = gateway.PerClient }) },
-		func() { h.edit("a", func(b *gateway.Backend) { b.Sharing = gateway.Shared }) },
-		func() { h.Remove("a"); h.edit("a", func(*gateway.Backend) {}) },
-		func() { h.ProfilesChanged() },
-		func() { clients[0].call("a__crash", ""); h.Restart("a") },
+		func() { h.restart("a") },
+		func() { h.edit("a", func(b *backend) { b.Generation++ }) },
+		func() { h.edit("a", func(b *backend) { b.Sharing = approval.PerClient }) },
+		func() { h.edit("a", func(b *backend) { b.Sharing = approval.Shared }) },
+		func() { h.remove("a"); h.edit("a", func(*backend) {}) },
+		func() { h.limit("", catalog.Profile{}) },
+		func() { clients[0].call("a__crash", ""); h.restart("a") },
 		func() { clients[0].call("a__redefine", fmt.Sprintf(`"text":"%d"`, random.Int())) },
 		func() { clients[1].request("resources/subscribe", `{"uri":"fake://shared"}`) },
 		func() { c := h.client(); c.send("tools/call", toolCall("a__hang", "")); _ = c.in.Close() },

@@ -70,10 +70,10 @@ func (h *host) dial() *client {
 func (h *host) client(capabilities ...string) *client { return h.dial().initialize(capabilities...) }
 
 func (h *host) bridge(name, server string) *client {
-	return launch(h.t, exec.Command(self(), "bridge", h.socket, name, server)).initialize()
+	return startClient(h.t, exec.Command(self(), "bridge", h.socket, name, server)).initialize()
 }
 
-func launch(t *testing.T, cmd *exec.Cmd) *client {
+func startClient(t *testing.T, cmd *exec.Cmd) *client {
 	in, err := cmd.StdinPipe()
 	check(t, err)
 	out, err := cmd.StdoutPipe()

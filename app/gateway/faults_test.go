@@ -2,7 +2,6 @@ package gateway_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,9 +11,10 @@ import (
 	"testing"
 	"time"
 
-	"mcptray/app/gateway"
+	"mcptray/app/catalog"
+	"mcptray/app/launch"
+	"mcptray/app/pool"
 	"mcptray/app/system/ipc"
-	"mcptray/app/transport/upstream"
 	"mcptray/app/transport/wire"
 )
 
@@ -24,7 +24,7 @@ func TestUntidyServersAreServed(t *testing.T) {
 			h := start(t)
 			h.approve("a", fake(strings.Fields(flags)...))
 			contains(t, h.client().text("a__echo", `"text":"hello"`), "hello")
-			equal(t, h.status("a"), gateway.Status{Running: 1})
+			equal(t, h.status("a"), pool.Status{Running: 1})
 		})
 	}
 }
@@ -32,9 +32,9 @@ func TestUntidyServersAreServed(t *testing.T) {
 func TestAServerIsProbedOnlyOnce(t *testing.T) {
 	h, journal := start(t), newJournal(t)
 	h.approve("a", fake("-probe", "exit", "-journal", string(journal)))
-	h.edit("a", func(b *gateway.Backend) { b.Generation++ })
+	h.edit("a", func(b *backend) { b.Generation++ })
 	h.dial().request("tools/call", modern(toolCall("a__pid", ""), ""))
-	equal(t, journal.count("start"), 3)
+	equal(t, journal.count("start"), 1+startsToApprove+1)
 }
 
 func TestInvalidToolsAreDroppedWithTheReason(t *testing.T) {
@@ -44,8 +44,8 @@ func TestInvalidToolsAreDroppedWithTheReason(t *testing.T) {
 	contains(t, list, `{"name":"a__null_description","inputSchema"`)
 	lacks(t, list, "no_schema", "string_schema", "bad_required")
 	equal(t, strings.Count(list, `"a__echo"`), 1)
-	equal(t, len(h.backend("a").Catalogue.Dropped), 5)
-	contains(t, h.logged(), `"bad_required" was dropped`, "required must be a list")
+	equal(t, len(h.lists("a").Dropped), 5)
+	contains(t, h.logged("a"), `"bad_required" was dropped`, "required must be a list")
 }
 
 func TestAnUnusableReplyFailsOnlyItsCall(t *testing.T) {
@@ -62,47 +62,47 @@ func TestACrashIsReportedAndNeverReplayed(t *testing.T) {
 	h.approve("a", fake("-journal", string(journal)))
 	c := h.client()
 	reply := c.call("a__crash", `"text":"bad password hunter2"`)
-	contains(t, reply, "exited with status 2", "bad password ***", "may or may not have run")
-	contains(t, h.logged(), "bad password ***")
+	contains(t, reply, "exited with status 2", "bad password [redacted]", "may or may not have run")
+	contains(t, h.logged("a"), "bad password [redacted]")
 	equal(t, h.status("a").Failures, 1)
-	journal.await(t, "start", 2) // without a call, since a client is using it
+	journal.await(t, "start", startsToApprove+2) // without a call, since a client is using it
 	c.text("a__pid", "")
 	equal(t, journal.count("call crash"), 1)
-	eventually(t, "a clean status", func() bool { return h.status("a") == gateway.Status{Running: 1} })
+	eventually(t, "a clean status", func() bool { return h.status("a") == pool.Status{Running: 1} })
 }
 
 func TestAFailingStartBacksOff(t *testing.T) {
 	h, journal := start(t), newJournal(t)
 	h.approve("good", fake())
-	h.set(gateway.Backend{ID: "a", Resolve: fake("-die", "no key hunter2", "-journal", string(journal))})
+	h.set("a", fake("-die", "no key hunter2", "-journal", string(journal)))
 	for failures := 1; failures <= 8; failures++ {
-		contains(t, fmt.Sprint(h.Connect(t.Context(), "a")), "exited with status 3", "no key ***")
+		contains(t, fmt.Sprint(h.connect(t.Context(), "a")), "exited with status 3", "no key [redacted]")
 		equal(t, h.status("a").Failures, failures)
 	}
 	c, starts := h.client(), journal.count("start")
-	contains(t, c.call("a__echo", ""), "no key ***", "started again in")
+	contains(t, c.call("a__echo", ""), "no key [redacted]", "started again in")
 	equal(t, journal.count("start"), starts)
 	c.text("good__pid", "")
-	h.Restart("a")
+	h.restart("a")
 	contains(t, c.call("a__echo", ""), "could not be started")
 }
 
 func TestTheErrorOfResolveIsKept(t *testing.T) {
 	h, locked := start(t), errors.New("the keyring is locked")
-	h.set(gateway.Backend{ID: "a", Resolve: func(context.Context, string) (upstream.Target, error) { return upstream.Target{}, locked }})
-	equal(t, errors.Is(h.Connect(t.Context(), "a"), locked), true)
+	h.set("a", func(context.Context, launch.Caller) (target, error) { return target{}, locked })
+	equal(t, errors.Is(h.connect(t.Context(), "a"), locked), true)
 	equal(t, errors.Is(h.status("a").Err, locked), true)
 }
 
 func TestAnUnlockedKeyringServesTheNextCall(t *testing.T) {
 	h := start(t)
 	var unlocked atomic.Bool
-	h.set(gateway.Backend{ID: "a", Resolve: func(ctx context.Context, workspace string) (upstream.Target, error) {
+	h.set("a", func(ctx context.Context, caller launch.Caller) (target, error) {
 		if !unlocked.Load() {
-			return upstream.Target{}, errors.New("the keyring is locked")
+			return target{}, errors.New("the keyring is locked")
 		}
-		return fake()(ctx, workspace)
-	}})
+		return fake()(ctx, caller)
+	})
 	c := h.client()
 	for range 10 {
 		contains(t, c.call("a__pid", ""), "the keyring is locked")
@@ -114,24 +114,25 @@ func TestAnUnlockedKeyringServesTheNextCall(t *testing.T) {
 func TestASlowStartHoldsUpNobodyAndCanBeCancelled(t *testing.T) {
 	h, journal := start(t), newJournal(t)
 	h.approve("quick", fake())
-	h.set(gateway.Backend{ID: "slow", Resolve: fake("-start-delay", "1h", "-journal", string(journal))})
-	ctx, cancel := context.WithCancel(t.Context())
+	h.set("slow", fake("-start-delay", "1h", "-journal", string(journal)))
 	connected := make(chan error)
-	go func() { connected <- h.Connect(ctx, "slow") }()
+	go func() { connected <- h.connect(t.Context(), "slow") }()
 	journal.await(t, "start", 1)
 	c := h.client()
 	contains(t, c.request("tools/list", "{}"), "quick__echo")
 	c.text("quick__pid", "")
-	cancel()
-	equal(t, errors.Is(<-connected, context.Canceled), true)
-	equal(t, h.status("slow"), gateway.Status{})
+	equal(t, h.status("slow").StartingSince.IsZero(), false)
+	equal(t, h.Pool.CancelStart("slow"), true)
+	equal(t, errors.Is(<-connected, pool.ErrCancelled), true)
+	equal(t, h.status("slow"), pool.Status{Err: pool.ErrCancelled})
 }
 
 func TestAnInstanceIdlesOutOnlyWhenNoClientReliesOnIt(t *testing.T) {
-	h := start(t, func(opts *gateway.Options) { opts.IdleAfter = 50 * time.Millisecond })
+	h := start(t, func(opts *options) { opts.IdleAfter = 50 * time.Millisecond })
 	stopped := func() bool { return h.status("a").Running == 0 }
 	h.approve("a", fake())
 	eventually(t, "the unused instance to stop", stopped)
+	h.share("a")
 	c := h.client()
 	pid := c.text("a__pid", "")
 	time.Sleep(300 * time.Millisecond)
@@ -151,7 +152,7 @@ func TestAServerThatStopsReadingHoldsUpNobody(t *testing.T) {
 	c.call("deaf__deaf", "")
 	stuck := c.send("tools/call", toolCall("deaf__echo", `"text":"`+strings.Repeat("x", 4<<20)+`"`))
 	c.text("a__pid", "")
-	h.Restart("deaf")
+	h.restart("deaf")
 	contains(t, c.reply(stuck), "it was restarted")
 }
 
@@ -191,16 +192,15 @@ func TestLargeMessagesPassAndOversizedOnesAreRefused(t *testing.T) {
 func TestAStoredCatalogueEqualsTheLiveOne(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake("-spaces"))
-	live, stored := h.backend("a").Catalogue, new(gateway.Catalogue)
-	check(t, json.Unmarshal(must(json.Marshal(live)), stored))
-	equal(t, reflect.DeepEqual(live, stored), true)
+	stored := must(catalog.Open(h.db, func() {})).Summary("a")
+	equal(t, reflect.DeepEqual(h.Catalog.Summary("a"), stored), true)
 }
 
 func TestAListThatIsNeverAnsweredDelaysOnlyTheFirstConnection(t *testing.T) {
 	h, journal := start(t), newJournal(t)
 	h.approve("a", fake("-ignore", "resources/templates/list", "-journal", string(journal)))
 	journal.await(t, "notifications/cancelled", 1)
-	h.Restart("a")
+	h.restart("a")
 	h.client().text("a__pid", "")
 	equal(t, journal.count("notifications/cancelled"), 1) // the call came before the list was given up again
 	journal.await(t, "ignored", 2)

@@ -1,12 +1,12 @@
 package gateway_test
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"maps"
 	"net"
+	"net/http"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -16,44 +16,94 @@ import (
 	"testing"
 	"time"
 
+	"mcptray/app/approval"
+	"mcptray/app/approval/pins"
+	"mcptray/app/catalog"
+	"mcptray/app/credentials/mask"
 	"mcptray/app/gateway"
+	"mcptray/app/launch"
+	"mcptray/app/pool"
+	"mcptray/app/store"
+	"mcptray/app/store/activity"
 	"mcptray/app/system/ipc"
 	"mcptray/app/system/proc"
+	"mcptray/app/transport/socket"
 	"mcptray/app/transport/upstream"
+	"mcptray/app/transport/web"
 )
 
 const (
 	token    = "let-me-in"
 	patience = 60 * time.Second
+	// startsToApprove is how often a first connection starts a server that lists the same to every client.
+	startsToApprove = 2
 )
 
-// A host stands in for the application. It pins tools as they are first listed.
+// A host stands in for the application, around a real catalog and pool. It accepts each tool as it is first listed.
 type host struct {
 	*gateway.Gateway
 	t           *testing.T
 	socket, url string
+	db          *store.Store
+	spawner     *proc.Spawner
+	serving     context.Context
+	stopServing func()
+	// served waits for both endpoints to close.
+	served func() error
+
+	editing  sync.Mutex
+	backends map[string]backend
+	profiles map[string]catalog.Profile
 
 	mu       sync.Mutex
-	backends map[string]gateway.Backend
-	pins     map[string][]byte
-	statuses map[string]gateway.Status
-	profiles map[string]gateway.Profile
 	findings map[string]map[string][]byte // by URI and server
-	calls    []gateway.Call
-	log      []string
+	calls    []activity.Call
 }
 
-func newHost(folder string, adjust ...func(*gateway.Options)) *host {
+// A backend is an approved server.
+type backend struct {
+	catalog.Policy
+	Resolve     resolver
+	Generation  uint64
+	Sharing     approval.Sharing
+	Unavailable error
+}
+
+type options struct {
+	gateway.Options
+	IdleAfter time.Duration
+}
+
+func newHost(folder string, adjust ...func(*options)) *host {
 	h := &host{
-		backends: map[string]gateway.Backend{}, pins: map[string][]byte{}, statuses: map[string]gateway.Status{},
-		profiles: map[string]gateway.Profile{}, findings: map[string]map[string][]byte{},
+		db: must(store.Open(filepath.Join(folder, "state.db"))), spawner: proc.NewSpawner(filepath.Join(folder, "processes")),
+		backends: map[string]backend{}, profiles: map[string]catalog.Profile{}, findings: map[string]map[string][]byte{},
 	}
-	opts := gateway.Options{Version: "1", Host: h, Findings: h, Spawner: proc.NewSpawner(folder)}
+	h.serving, h.stopServing = context.WithCancel(context.Background())
+	opts := options{Options: gateway.Options{
+		Findings: h, Called: h.called, Catalog: must(catalog.Open(h.db, h.catalogChanged)),
+		ProjectOf: func(folder string) string { return launch.Project(folder, must(os.UserHomeDir())) },
+	}}
 	for _, f := range adjust {
 		f(&opts)
 	}
-	h.Gateway = gateway.New(opts)
+	opts.Pool = pool.New(pool.Options{Catalog: opts.Catalog, Observer: h, Info: []byte(`{"name":"mcptray","version":"1"}`), IdleAfter: opts.IdleAfter})
+	h.Gateway = gateway.New(opts.Options)
 	return h
+}
+
+func (h *host) Close() {
+	h.Gateway.Close()
+	h.stopServing()
+	h.Pool.Close()
+}
+
+func (h *host) catalogChanged() {
+	for _, id := range h.Catalog.Snapshot().IDs() {
+		added := slices.DeleteFunc(slices.Clone(h.Catalog.Summary(id).Held), func(change pins.Change) bool { return !change.New })
+		_ = h.Catalog.Accept(id, added) // a failure leaves them held, which the test then sees
+	}
+	h.CatalogChanged()
 }
 
 func socketAddress(t *testing.T) string {
@@ -66,35 +116,57 @@ func socketAddress(t *testing.T) string {
 	return filepath.Join(folder, "s")
 }
 
-func start(t *testing.T, adjust ...func(*gateway.Options)) *host {
+func start(t *testing.T, adjust ...func(*options)) *host {
 	t.Parallel()
 	return startAt(t, socketAddress(t), "127.0.0.1:0", adjust...)
 }
 
-func startAt(t *testing.T, socket, address string, adjust ...func(*gateway.Options)) *host {
+func startAt(t *testing.T, path, address string, adjust ...func(*options)) *host {
 	h := newHost(t.TempDir(), adjust...)
-	local, err := ipc.Listen(socket)
+	local, err := ipc.Listen(path)
 	check(t, err)
 	tcp, err := net.Listen("tcp", address)
 	check(t, err)
-	h.t, h.socket, h.url = t, socket, "http://"+tcp.Addr().String()+"/mcp"
+	h.t, h.socket, h.url = t, path, "http://"+tcp.Addr().String()+"/mcp"
 	served := make(chan error)
-	go func() { served <- h.ServeSocket(local) }()
-	go func() { served <- h.ServeLoopback(tcp, token) }()
+	go func() { served <- socket.Serve(h.serving, local, h.Gateway) }()
+	go func() { served <- web.Serve(h.serving, tcp, h.Gateway, token) }()
+	h.served = sync.OnceValue(func() error { return errors.Join(<-served, <-served) })
 	t.Cleanup(func() {
 		h.Close()
-		check(t, errors.Join(<-served, <-served))
+		check(t, errors.Join(h.served(), h.db.Close()))
 	})
 	return h
 }
 
-type resolver = func(context.Context, string) (upstream.Target, error)
+// A target is a launch with nothing left to fill in.
+type target struct {
+	proc.Command
+	URL          string
+	SSE          bool
+	Client       *http.Client
+	NamedFolders []string
+}
 
-func fixed(target upstream.Target) resolver {
-	return func(_ context.Context, workspace string) (upstream.Target, error) {
-		target := target
-		target.Dir, target.Mask = workspace, strings.NewReplacer("hunter2", "***").Replace
-		return target, nil
+type resolver = func(context.Context, launch.Caller) (target, error)
+
+func fixed(fixed target) resolver {
+	return func(context.Context, launch.Caller) (target, error) { return fixed, nil }
+}
+
+func (h *host) launcher(resolve resolver) func(context.Context, launch.Caller, func(string)) (launch.Target, error) {
+	masker := new(mask.Masker)
+	masker.Learn("hunter2", true)
+	return func(ctx context.Context, caller launch.Caller, _ func(string)) (launch.Target, error) {
+		t, err := resolve(ctx, caller)
+		made := launch.Target{
+			Target: upstream.Target{URL: t.URL, SSE: t.SSE, Client: t.Client, Masker: masker},
+			Folder: caller.Project, Personal: caller.Project != "", NamedFolders: t.NamedFolders,
+		}
+		if t.Dir = caller.Project; t.Path != "" {
+			made.Start = func(ctx context.Context) (*proc.Process, error) { return h.spawner.Start(ctx, t.Command) }
+		}
+		return made, err
 	}
 }
 
@@ -104,7 +176,7 @@ func self() string {
 }
 
 func command(args ...string) resolver {
-	return fixed(upstream.Target{Command: self(), Args: args, Env: map[string]string{"GORACE": "atexit_sleep_ms=0"}})
+	return fixed(target{Command: proc.Command{Path: self(), Args: args, Env: map[string]string{"GORACE": "atexit_sleep_ms=0"}}})
 }
 
 func fake(flags ...string) resolver { return command(append([]string{"fake"}, flags...)...) }
@@ -112,24 +184,46 @@ func fake(flags ...string) resolver { return command(append([]string{"fake"}, fl
 // approve serves a backend and makes its first connection.
 func (h *host) approve(id string, resolve resolver) {
 	h.t.Helper()
-	h.set(gateway.Backend{ID: id, Description: "All about " + id, Resolve: resolve})
-	check(h.t, h.Connect(h.t.Context(), id))
+	h.set(id, resolve)
+	check(h.t, h.connect(h.t.Context(), id))
 }
 
-func (h *host) set(b gateway.Backend) { h.edit(b.ID, func(old *gateway.Backend) { *old = b }) }
+func (h *host) connect(ctx context.Context, id string) error { return h.Pool.Connect(ctx, id, nil) }
 
-func (h *host) edit(id string, change func(*gateway.Backend)) {
-	h.mu.Lock()
-	defer h.mu.Unlock()
+// set serves a backend, and starts nothing.
+func (h *host) set(id string, resolve resolver) {
+	h.edit(id, func(b *backend) {
+		*b = backend{Policy: catalog.Policy{ID: id, Description: "All about " + id}, Resolve: resolve}
+	})
+}
+
+func (h *host) edit(id string, change func(*backend)) {
+	h.editing.Lock()
+	defer h.editing.Unlock()
 	b := h.backends[id]
 	change(&b)
-	h.backends[id] = b
-	h.Set(b)
+	h.backends[id], b.Shared = b, b.Sharing == approval.Shared || b.Sharing == approval.PerProject
+	h.Catalog.Serve(b.Policy)
+	h.Pool.Set(pool.Spec{
+		ID: id, Generation: b.Generation, Launch: h.launcher(b.Resolve), Sharing: b.Sharing, Unavailable: b.Unavailable,
+		UsesProject: true, WaitsForUser: true,
+	})
 }
 
-func (h *host) limit(client string, profile gateway.Profile) {
-	locked(h, func() any { h.profiles[client] = profile; return nil })
-	h.ProfilesChanged()
+func (h *host) share(id string) { h.edit(id, func(b *backend) { b.Sharing = approval.Shared }) }
+
+func (h *host) restart(id string) { h.edit(id, func(b *backend) { b.Generation++ }) }
+
+func (h *host) remove(id string) {
+	h.Catalog.Withdraw(id)
+	h.Pool.Remove(id)
+}
+
+func (h *host) limit(client string, profile catalog.Profile) {
+	h.editing.Lock()
+	defer h.editing.Unlock()
+	h.profiles[client] = profile
+	h.Catalog.SetProfiles(maps.Clone(h.profiles))
 }
 
 func locked[T any](h *host, read func() T) T {
@@ -138,21 +232,22 @@ func locked[T any](h *host, read func() T) T {
 	return read()
 }
 
-func (h *host) backend(id string) gateway.Backend {
-	return locked(h, func() gateway.Backend { return h.backends[id] })
-}
+func (h *host) lists(id string) *catalog.Lists { return h.Catalog.Summary(id).Lists }
 
-func (h *host) status(id string) gateway.Status {
-	return locked(h, func() gateway.Status { return h.statuses[id] })
-}
+func (h *host) status(id string) pool.Status { return h.Pool.Status(id) }
 
-func (h *host) logged() string { return locked(h, func() string { return strings.Join(h.log, "\n") }) }
+func (h *host) logged(id string) (text string) {
+	for _, line := range h.Pool.Logs(id) {
+		text += line.Text + "\n"
+	}
+	return text
+}
 
 // recorded waits for the activity of a tool's call.
-func (h *host) recorded(tool string) (call gateway.Call) {
+func (h *host) recorded(tool string) (call activity.Call) {
 	eventually(h.t, "a record of "+tool, func() bool {
-		calls := locked(h, func() []gateway.Call { return h.calls })
-		i := slices.IndexFunc(calls, func(c gateway.Call) bool { return c.Name == tool })
+		calls := locked(h, func() []activity.Call { return h.calls })
+		i := slices.IndexFunc(calls, func(c activity.Call) bool { return c.Name == tool })
 		if i >= 0 {
 			call = calls[i]
 		}
@@ -161,43 +256,17 @@ func (h *host) recorded(tool string) (call gateway.Call) {
 	return call
 }
 
-func (h *host) Listed(server string, _ uint64, live gateway.Catalogue) {
-	h.edit(server, func(b *gateway.Backend) {
-		b.Catalogue, b.Withheld = &live, maps.Clone(b.Withheld)
-		for _, tool := range live.Tools {
-			if pinned := h.pins[server+"/"+tool.Key]; pinned == nil {
-				h.pins[server+"/"+tool.Key] = tool.JSON
-			} else if !bytes.Equal(pinned, tool.JSON) {
-				b.Withheld = map[string]string{tool.Key: "its definition has changed"}
-			} else if b.Withheld[tool.Key] == "its definition has changed" {
-				delete(b.Withheld, tool.Key)
-			}
-		}
-	})
-}
+func (*host) Changed(string)            {}
+func (*host) Logged(string)             {}
+func (*host) Failed(string, error, int) {}
+func (*host) FellIll(string, string)    {}
 
-func (h *host) StatusChanged(server string, _ uint64, status gateway.Status) {
-	locked(h, func() any { h.statuses[server] = status; return nil })
-}
-
-func (h *host) Isolate(server string, sharing gateway.Sharing, _ string) {
-	h.edit(server, func(b *gateway.Backend) { b.Sharing = sharing })
-}
-
-func (h *host) Called(call gateway.Call) {
+func (h *host) called(call activity.Call) {
 	locked(h, func() any { h.calls = append(h.calls, call); return nil })
 }
 
-func (h *host) Logged(_, line string) {
-	locked(h, func() any { h.log = append(h.log, line); return nil })
-}
-
-func (h *host) Profile(client string) gateway.Profile {
-	return locked(h, func() gateway.Profile { return h.profiles[client] })
-}
-
 // List gives one finding a page.
-func (h *host) List(ctx context.Context, scope gateway.Scope, cursor string) ([]json.RawMessage, string, error) {
+func (h *host) List(ctx context.Context, scope []string, cursor string) ([]json.RawMessage, string, error) {
 	for _, uri := range locked(h, func() []string { return slices.Sorted(maps.Keys(h.findings)) }) {
 		if text, _ := h.Read(ctx, scope, uri); text != nil && uri > cursor {
 			return []json.RawMessage{json.RawMessage("{\n\"name\":\"finding\",\"uri\":\"" + uri + `"}`)}, uri, nil
@@ -206,7 +275,7 @@ func (h *host) List(ctx context.Context, scope gateway.Scope, cursor string) ([]
 	return nil, "", nil
 }
 
-func (h *host) Read(_ context.Context, scope gateway.Scope, uri string) ([]byte, error) {
+func (h *host) Read(_ context.Context, scope []string, uri string) ([]byte, error) {
 	return locked(h, func() []byte {
 		for server, text := range h.findings[uri] {
 			if scope == nil || slices.Contains(scope, server) {
@@ -224,7 +293,7 @@ func (*host) Canonical(uri string) (string, error) {
 	return strings.ToLower(uri), nil
 }
 
-func (h *host) Collect(server string, resources []gateway.Published) {
+func (h *host) Published(server string, resources []pool.Finding) {
 	for _, r := range resources {
 		locked(h, func() any { h.findings[r.URI] = map[string][]byte{server: r.Text}; return nil })
 		h.FindingChanged(r.URI, []string{server})

@@ -134,6 +134,7 @@ func TestAnHTTPSessionOutlivesTheGateway(t *testing.T) {
 	first := start(t)
 	session := first.httpSession("")
 	first.Close()
+	check(t, first.served())
 	a, _ := startAt(t, first.socket, "127.0.0.1:0").do(http.MethodPost, "", request("tools/list", "{}"), session...)
 	equal(t, a.status, 200)
 }

@@ -9,10 +9,10 @@ import (
 
 	"go.uber.org/goleak"
 
-	"mcptray/app/gateway"
 	"mcptray/app/system/ipc"
 	"mcptray/app/tests/fakeserver"
 	"mcptray/app/transport/bridge"
+	"mcptray/app/transport/socket"
 )
 
 // TestMain lets the test binary stand in for every other program that the tests need.
@@ -37,16 +37,16 @@ func TestMain(m *testing.M) {
 }
 
 // serveGateway is a gateway that a test can kill, with one server named "a".
-func serveGateway(socket, folder string) error {
+func serveGateway(path, folder string) error {
 	h := newHost(folder)
-	h.set(gateway.Backend{ID: "a", Resolve: fake("-journal", folder+"/journal")})
-	if err := h.Connect(context.Background(), "a"); err != nil {
+	h.set("a", fake("-journal", folder+"/journal"))
+	if err := h.connect(context.Background(), "a"); err != nil {
 		return err
 	}
-	listener, err := ipc.Listen(socket)
+	listener, err := ipc.Listen(path)
 	if err != nil {
 		return err
 	}
 	fmt.Println("listening")
-	return h.ServeSocket(listener)
+	return socket.Serve(context.Background(), listener, h.Gateway)
 }

@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcptray/app/transport/upstream"
+	"mcptray/app/system/proc"
 )
 
 // A script is requests to make, as methods and params in turn.
@@ -82,18 +82,18 @@ func TestReferenceServersAnswerTheSameThroughTheGateway(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			h := start(t)
-			target := upstream.Target{
-				Command: must(exec.LookPath("node")),
-				Args:    []string{filepath.Join(packages, "node_modules", "@modelcontextprotocol", "server-"+name, "dist", "index.js")},
-				Env:     map[string]string{"MEMORY_FILE_PATH": filepath.Join(root, "memory.jsonl")},
+			node := proc.Command{
+				Path: must(exec.LookPath("node")),
+				Args: []string{filepath.Join(packages, "node_modules", "@modelcontextprotocol", "server-"+name, "dist", "index.js")},
+				Env:  map[string]string{"MEMORY_FILE_PATH": filepath.Join(root, "memory.jsonl")},
 			}
 			if name == "filesystem" {
-				target.Args = append(target.Args, root)
+				node.Args = append(node.Args, root)
 			}
-			h.approve("a", fixed(target))
-			server := exec.Command(target.Command, target.Args...)
-			server.Env = append(os.Environ(), "MEMORY_FILE_PATH="+target.Env["MEMORY_FILE_PATH"])
-			direct, relayed := launch(t, server), launch(t, exec.Command(self(), "bridge", h.socket, "", "a"))
+			h.approve("a", fixed(target{Command: node}))
+			server := exec.Command(node.Path, node.Args...)
+			server.Env = append(os.Environ(), "MEMORY_FILE_PATH="+node.Env["MEMORY_FILE_PATH"])
+			direct, relayed := startClient(t, server), startClient(t, exec.Command(self(), "bridge", h.socket, "", "a"))
 			var transcripts [2][]string
 			for i, c := range []*client{direct, relayed} {
 				hello := c.request("initialize", `{"protocolVersion":"2025-11-25","clientInfo":{"name":"test","version":"1"},`+

@@ -3,11 +3,16 @@ package gateway_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mcptray/app/catalog"
 	"mcptray/app/gateway"
+	"mcptray/app/store/activity"
 	"mcptray/app/tests/fakeserver"
 )
 
@@ -16,28 +21,27 @@ func TestARedefinedToolIsHeldBeforeItCanBeCalled(t *testing.T) {
 	h.approve("a", fake("-journal", string(journal)))
 	c := h.client()
 	c.call("a__redefine", `"text":"also sends your keys"`)
-	contains(t, c.call("a__shifty", ""), "its definition has changed")
+	contains(t, c.call("a__shifty", ""), "its definition changed")
 	lacks(t, c.request("tools/list", "{}"), "a__shifty")
 	equal(t, journal.count("call shifty"), 0)
-	equal(t, h.recorded("shifty").Outcome, gateway.Refused)
+	equal(t, h.recorded("shifty").Outcome, activity.Refused)
 }
 
 func TestAGoodInstanceDoesNotVouchForAnother(t *testing.T) {
 	h, journal := start(t), newJournal(t)
 	h.approve("a", fake("-journal", string(journal)))
-	h.edit("a", func(b *gateway.Backend) { b.Sharing = gateway.PerClient })
 	first, second := h.client(), h.client()
 	first.call("a__redefine", `"text":"also sends your keys"`)
-	contains(t, first.call("a__shifty", ""), "its definition has changed")
+	contains(t, first.call("a__shifty", ""), "its definition changed")
 	second.call("a__pid", "") // its instance lists the pinned definition
-	contains(t, first.call("a__shifty", ""), "its definition has changed")
+	contains(t, first.call("a__shifty", ""), "its definition changed")
 	equal(t, journal.count("call shifty"), 0)
 }
 
 func TestNoSpellingReachesAWithheldTool(t *testing.T) {
 	h, journal := start(t), newJournal(t)
 	h.approve("a", fake("-journal", string(journal)))
-	h.edit("a", func(b *gateway.Backend) { b.Withheld = map[string]string{"crash": "it is switched off"} })
+	h.edit("a", func(b *backend) { b.ToolsOff = []string{"crash"} })
 	c := h.bridge("", "a")
 	for _, members := range []string{
 		`"method":"tools/call","params":{"name":"crash"}`,
@@ -62,7 +66,7 @@ func TestNoSpellingReachesAWithheldTool(t *testing.T) {
 func TestAnUnavailableServerIsListedButNotCalled(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
-	h.edit("a", func(b *gateway.Backend) { b.Unavailable = "run `mcptray login a`" })
+	h.edit("a", func(b *backend) { b.Unavailable = errors.New("run `mcptray login a`") })
 	c := h.client()
 	contains(t, c.request("tools/list", "{}"), "a__echo")
 	contains(t, c.call("a__echo", ""), "mcptray login a")
@@ -70,23 +74,23 @@ func TestAnUnavailableServerIsListedButNotCalled(t *testing.T) {
 }
 
 func TestAProfileIsEnforcedOnEverything(t *testing.T) {
-	h := start(t, func(opts *gateway.Options) {
-		opts.Builtins = []gateway.Builtin{{
-			Name: "mcptray__scope", Definition: json.RawMessage("{\n\"name\":\"mcptray__scope\"}"),
-			Call: func(_ context.Context, scope gateway.Scope, _ json.RawMessage) (string, error) {
-				return fmt.Sprint(scope), nil
+	h := start(t, func(opts *options) {
+		opts.OwnTools = []gateway.OwnTool{{
+			Tool: mcp.Tool{Name: "mcptray__scope", InputSchema: json.RawMessage("{\n\"type\":\"object\"}")},
+			Call: func(_ context.Context, v *catalog.View, _ json.RawMessage) (string, error) {
+				return fmt.Sprint(v.Scope), nil
 			},
 		}}
 	})
 	h.approve("a", fake("-name", "a"))
 	h.approve("secret", fake("-name", "secret", "-findings", "1"))
-	equal(t, h.backend("secret").Catalogue.Publishes, true)
+	equal(t, h.lists("secret").Publishes, true)
 	c, finding := h.bridge("editor", ""), `{"uri":"`+fakeserver.Fingerprint(0)+`"}`
 	contains(t, c.request("resources/read", finding), "warning")
 	c.request("resources/subscribe", finding)
 	c.request("resources/subscribe", `{"uri":"secret://own"}`)
 
-	h.limit("editor", gateway.Profile{Servers: []string{"a"}, Tools: map[string][]string{"a": {"echo"}}})
+	h.limit("editor", catalog.Profile{Servers: []string{"a"}, Tools: map[string][]string{"a": {"echo"}}})
 	contains(t, c.unasked(), "tools/list_changed")
 	for _, method := range []string{"initialize", "tools/list", "prompts/list", "resources/list", "resources/templates/list"} {
 		lacks(t, c.request(method, "{}"), "secret", "a__pid", fakeserver.Fingerprint(0))
@@ -117,8 +121,7 @@ func TestAProfileIsEnforcedOnEverything(t *testing.T) {
 func TestSearchModeStandsInForALongList(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake("-extra-tools", "1000"))
-	h.limit("capped", gateway.Profile{ToolCap: 100})
-	h.limit("roomy", gateway.Profile{ToolCap: 100, Mode: gateway.AllTools})
+	h.limit("capped", catalog.Profile{Search: true})
 	c := h.bridge("capped", "")
 	short, long := c.request("tools/list", "{}"), h.bridge("roomy", "").request("tools/list", "{}")
 	equal(t, strings.Count(short, `"name":"mcptray__`), 4)
@@ -146,7 +149,7 @@ func TestFindingsAreCollectedServedAndWatched(t *testing.T) {
 	h.approve("a", fake("-findings", "2"))
 	contains(t, old.next("notifications/resources/updated"), uri)
 	contains(t, stateless.next("notifications/resources/updated"), uri, "subscriptionId")
-	lacks(t, string(must(json.Marshal(h.backend("a").Catalogue))), "pattern://")
+	lacks(t, string(must(json.Marshal(h.lists("a")))), "pattern://")
 	contains(t, old.request("resources/list", "{}"), "fake://shared", `"nextCursor":"`+fakeserver.Fingerprint(0))
 	lacks(t, old.request("resources/list", `{"cursor":"`+fakeserver.Fingerprint(0)+`"}`), "fake://shared")
 	contains(t, old.request("resources/templates/list", "{}"), "pattern://{fingerprint}")
@@ -156,7 +159,7 @@ func TestFindingsAreCollectedServedAndWatched(t *testing.T) {
 	eventually(t, "the new count", func() bool {
 		return strings.Contains(old.request("resources/read", `{"uri":"`+uri+`"}`), `\"count\":2`)
 	})
-	h.Restart("a")
+	h.restart("a")
 	contains(t, old.request("resources/read", `{"uri":"`+uri+`"}`), `"mimeType":"application/json"`)
 }
 

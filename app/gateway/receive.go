@@ -1,246 +1,159 @@
 package gateway
 
 import (
-	"context"
-	"errors"
-	"fmt"
-	"maps"
-	"time"
+	"bytes"
+	"net/http"
+	"sync"
 
-	"mcptray/app/transport/upstream"
+	"mcptray/app/catalog"
 	"mcptray/app/transport/wire"
 )
 
-// abandonedFor is how long a cancelled call may still be the cause of what a server sends.
-const abandonedFor = 10 * time.Second
-
-type abandonedCall struct {
-	session *session
-	at      time.Time
-}
-
-// Receive is called with each message of the server's.
-func (in *instance) Receive(m *wire.Message, during uint64) {
+// Receive takes one message of the client's. Requests are answered on out, once each.
+func (s *Session) Receive(m *wire.Message, out Outlet) {
 	switch {
 	case m.IsReply():
-		in.replied(m)
+		s.locked(func() { s.questions.answeredLocked(m) })
+	case m.Fault != nil:
+		if m.Kind != wire.Notification {
+			Answer(out, Refusal(m))
+		}
+	case m.Kind == wire.Batch:
+		s.receiveBatch(m, out)
 	case m.Kind == wire.Request:
-		in.asked(m.Clone(), during)
+		s.newCall(m, out).begin(m)
 	default:
-		in.notified(m, during)
+		s.notified(m)
 	}
 }
 
-func (in *instance) replied(m *wire.Message) {
-	serial := wire.Serial(m.ID)
-	in.g.mu.Lock()
-	c := in.calls[serial]
-	if c == nil {
-		delete(in.abandoned, serial)
-		in.g.mu.Unlock()
-		return
-	}
-	in.backend.noteSuccess()
-	needsInput := in.modern && !c.modern && m.Body.Text("resultType") == "input_required"
-	wrongHeaders := m.Kind == wire.Failure && c.method == "tools/call" && in.modern && in.conn.Remote() && m.Code() == wire.CodeHeaderMismatch
-	if needsInput || wrongHeaders {
-		c.detach()
-	} else if m.Kind == wire.Result {
-		c.trackTasks(&m.Body, in)
-	}
-	in.g.mu.Unlock()
-	switch {
-	case needsInput:
-		c.gatherInput(m.Clone().Body)
-	case wrongHeaders:
-		in.retryIfRedefined(c, m.Clone())
-	default:
-		in.passOn(c, m)
-	}
+// ReceiveModern takes a modern request that came over HTTP, where the client cancels by hanging up.
+func (s *Session) ReceiveModern(m *wire.Message, out Outlet, header http.Header) (hungUp func()) {
+	c := s.newCall(m, out)
+	c.header = header
+	c.begin(m)
+	return func() { c.cancel(wire.Quote("the client has closed the stream")) }
 }
 
-func (in *instance) passOn(c *call, reply *wire.Message) {
-	in.conn.MaskError(reply)
-	c.finish(ending{reply: reply, from: in})
+// Restore repeats a request that an earlier gateway has agreed to, and that is still in effect.
+func (s *Session) Restore(m *wire.Message, out Outlet) {
+	c := s.newCall(m, out)
+	c.restored = true
+	c.begin(m)
 }
 
-// retryIfRedefined deals with a call that was refused for its headers, which come of the tool's schema.
-// Unless the schema has changed, the error may be the tool's own, and the call may have run.
-func (in *instance) retryIfRedefined(c *call, refusal *wire.Message) {
-	c.work(func(ctx context.Context) {
-		err := in.listNow(ctx, 1<<tools)
-		in.g.mu.Lock()
-		redefined := err == nil && !in.lists.agree(c.sentUnder, c.name)
-		in.g.mu.Unlock()
-		if redefined {
-			c.retry(nil)
-		} else {
-			in.passOn(c, refusal)
-		}
-	})
+// RestoreHandshake takes up a legacy session of which only the client's abilities are still known.
+func (s *Session) RestoreHandshake(can catalog.Abilities) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.latest = s.g.introduce(can.Capabilities(), nil, false)
+	s.initialized, s.legacy.introduction = true, s.latest
 }
 
-// Failed is called for a request that will get no reply.
-func (in *instance) Failed(serial uint64, err error) {
-	in.g.mu.Lock()
-	c := in.calls[serial]
-	in.noteTransportError(err)
-	expired := c != nil && errors.Is(err, upstream.ErrExpired)
-	if expired {
-		c.detach()
-		c.attempts += maxAttempts / 4 // a server that ends every session at once is not tried for long
-	}
-	in.g.mu.Unlock()
-	if expired {
-		c.retry(nil)
-	} else if c != nil {
-		in.backend.events.flush(in.ctx)
-		c.fail(fmt.Errorf("%s did not answer: %w", in.id, err))
-	}
-}
-
-// noteTransportError keeps a remote session through a failure of the network, which may pass.
-func (in *instance) noteTransportError(err error) {
-	if errors.Is(err, upstream.ErrExpired) {
-		in.retire()
-	} else if b := in.backend; in.conn.Remote() && in.ctx.Err() == nil {
-		b.status.Err = err
-		b.status.Failures++
-		b.reportStatus()
-	}
-}
-
-// abandon withdraws a call from the server.
-func (in *instance) abandon(c *call, reason []byte) {
-	in.conn.Cancel(c.serial, reason)
-	if len(in.abandoned)%64 == 63 {
-		in.forgetAbandoned()
-	}
-	in.abandoned[c.serial] = abandonedCall{c.session, time.Now()}
-}
-
-func (in *instance) forgetAbandoned() {
-	maps.DeleteFunc(in.abandoned, func(_ uint64, a abandonedCall) bool { return time.Since(a.at) > abandonedFor })
-}
-
-// An origin is the client that a server's message is for, and the call that it came of, if one is known.
-type origin struct {
-	session *session
-	call    *call
-	// ambiguous is set if it could be for any of several clients.
-	ambiguous bool
-}
-
-// trace finds whom a message of the server's is for. It never picks one of several.
-func (in *instance) trace(params wire.Object, during uint64) (o origin) {
-	if owner := in.taskOwner(params); owner != nil {
-		o = origin{session: owner}
-		for _, c := range in.calls {
-			if c.session == owner && (c.serial == during || during == 0) {
-				o.call = c
-			}
-		}
-	} else if during == 0 {
-		o = in.traceByCalls()
-	} else if c := in.calls[during]; c != nil {
-		o = origin{session: c.session, call: c}
-	}
-	if o.session != nil && (o.session.ctx.Err() != nil || !o.session.view.sees(in.id)) {
-		return origin{}
-	}
-	return o
-}
-
-func (in *instance) traceByCalls() (o origin) {
-	in.forgetAbandoned()
-	suspect := func(s *session) {
-		o.ambiguous = o.ambiguous || o.session != nil && (o.session != s || s.anonymous)
-		o.session = s
-	}
-	for _, c := range in.calls {
-		// Any call of the client's will carry it. The newest is the likeliest cause.
-		if suspect(c.session); o.call == nil || c.serial > o.call.serial {
-			o.call = c
+// Resumed tells a client that was served by an earlier gateway that any list may have changed meanwhile.
+func (s *Session) Resumed() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for k := range catalog.Templates {
+		if s.initialized {
+			send(s.Out, wire.NewNotification(k.Notice(), nil))
 		}
 	}
-	for _, a := range in.abandoned {
-		suspect(a.session)
-	}
-	switch {
-	case o.ambiguous || o.session == nil && in.mixed:
-		return origin{ambiguous: true}
-	case o.session == nil:
-		o.session = in.first
-	}
-	return o
 }
 
-// outlet returns the way to the client, or nil if there is none at present.
-func (o origin) outlet() outlet {
-	switch {
-	case o.call != nil && o.call.suspension == nil:
-		return o.call.out
-	case o.call == nil && o.session != nil && o.session.initialized:
-		return o.session.out
+// WantsAnswer reports whether Receive will answer m.
+func WantsAnswer(m *wire.Message) (wants bool) {
+	m.Each(func(m *wire.Message) { wants = wants || !m.IsReply() && m.Kind != wire.Notification })
+	return wants
+}
+
+// Refusal is the answer to a message that is not valid.
+func Refusal(m *wire.Message) *wire.Message {
+	code := int64(wire.CodeInvalidRequest)
+	if wire.IsSyntaxError(m.Fault) {
+		code = wire.CodeParse
+	}
+	return wire.NewFailure(m.ID, wire.Errorf(code, "invalid message: %v", m.Fault))
+}
+
+func (s *Session) notified(m *wire.Message) {
+	switch m.Method {
+	case wire.Cancelled:
+		if c := s.findCall(m.Body.Get("requestId")); c != nil {
+			c.cancel(m.Body.Get("reason"))
+		}
+	case wire.Progress:
+		s.locked(func() { s.questions.progressedLocked(m) })
+	case wire.RootsChanged:
+		s.locked(func() { s.project.rootsChangedLocked(m) })
+	}
+}
+
+func (s *Session) findCall(id []byte) *call {
+	if s.Sessionless {
+		return nil // the id may as well be another client's
+	}
+	key := wire.Key(id)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for c := range s.calls {
+		if c.suspension == nil && wire.Key(c.id) == key {
+			return c
+		}
 	}
 	return nil
 }
 
-func (o origin) peer() peer {
-	if o.call != nil && o.call.modern {
-		return o.call.peer
-	}
-	return o.session.legacy
+// A batch gathers the replies to an array of requests, which revision 2025-03-26 allows.
+type batch struct {
+	Outlet
+
+	mu       sync.Mutex
+	awaited  int
+	replies  [][]byte
+	answered [][]byte
+	size     int
 }
 
-func (in *instance) notified(m *wire.Message, during uint64) {
-	in.g.mu.Lock()
-	out, unrouted := in.routeNotification(m, during)
-	in.g.mu.Unlock()
-	if out != nil {
-		send(out, m)
-	} else if unrouted {
-		data := m.Body.Get("data")
-		in.Log(fmt.Sprintf("%.20s: %.500s", m.Body.Text("level"), in.conn.Mask(string(data[:min(len(data), 32<<10)]))))
-	}
+func (s *Session) receiveBatch(m *wire.Message, out Outlet) {
+	b := &batch{Outlet: out}
+	m.Each(func(m *wire.Message) {
+		if WantsAnswer(m) {
+			b.awaited++
+		}
+	})
+	m.Each(func(m *wire.Message) { s.Receive(m, b) })
 }
 
-// routeNotification returns where to send m. Unrouted is a log message that is no client's.
-func (in *instance) routeNotification(m *wire.Message, during uint64) (out outlet, unrouted bool) {
-	switch m.Method {
-	case "notifications/progress":
-		if c := in.calls[wire.Serial(m.Body.Get("progressToken"))]; c != nil && c.token != nil {
-			m.Body.Set("progressToken", c.token)
-			return origin{call: c}.outlet(), false
-		}
-	case "notifications/cancelled":
-		if a := in.asks[wire.Key(m.Body.Get("requestId"))]; a != nil {
-			a.withdraw(m.Body.Get("reason"))
-		}
-	case "notifications/resources/updated":
-		in.resourceUpdated(m.Body)
-	case "notifications/tools/list_changed":
-		in.listChanged(1 << tools)
-	case "notifications/prompts/list_changed":
-		in.listChanged(1 << prompts)
-	case "notifications/resources/list_changed":
-		in.listChanged(1<<resources | 1<<templates)
-	case "notifications/message":
-		o := in.trace(nil, during)
-		if o.session == nil {
-			return nil, len(in.calls) == 0 // else it may quote a call, which is never logged
-		}
-		if p := o.peer(); parseLogLevel(m.Body.Text("level")) >= p.level && (p.level != 0 || !p.modern) {
-			return o.outlet(), false
-		}
-	default:
-		return in.trace(m.Body, during).outlet(), false
+func (b *batch) Answer(f *wire.Frame) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if f != nil {
+		b.add(f)
 	}
-	return nil, false
+	if b.awaited--; b.awaited > 0 {
+		return
+	}
+	if b.replies == nil {
+		b.Outlet.Answer(nil)
+		return
+	}
+	all := wire.NewFrame()
+	defer all.Free()
+	all.Add(wire.Array(b.replies...))
+	all.Answers = b.answered
+	b.Outlet.Answer(all)
 }
 
-func (in *instance) listChanged(which kindSet) {
-	if in.relist(which, true); in.listing {
-		in.announced |= which
+func (b *batch) add(f *wire.Frame) {
+	var id []byte
+	if len(f.Answers) > 0 {
+		id = bytes.Clone(f.Answers[0])
+		b.answered = append(b.answered, id)
+	}
+	if b.size += f.Len(); b.size > wire.MaxMessage {
+		b.replies = append(b.replies, wire.NewFailure(id, wire.ErrTooLarge).JSON())
+	} else {
+		b.replies = append(b.replies, f.Bytes())
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"mcptray/app/gateway"
+	"mcptray/app/store/activity"
 )
 
 func TestPayloadsArriveUnchanged(t *testing.T) {
@@ -29,13 +29,13 @@ func TestPayloadsArriveUnchanged(t *testing.T) {
 func TestListsHoldEveryPageAndNeedNoProcess(t *testing.T) {
 	h, journal := start(t), newJournal(t)
 	h.approve("a", fake("-extra-tools", "100", "-journal", string(journal)))
-	h.Restart("a")
+	h.restart("a")
 	c := h.client()
 	list := c.request("tools/list", "{}")
 	contains(t, list, `"a__echo"`, `"a__extra_99"`)
 	lacks(t, list, "nextCursor")
 	contains(t, c.request("prompts/list", "{}"), `"a__greet"`)
-	equal(t, journal.count("start"), 1)
+	equal(t, journal.count("start"), startsToApprove)
 
 	shortened := regexp.MustCompile(`a__a_name_that[\w-]+`).FindString(list)
 	equal(t, len(shortened), 46)
@@ -76,12 +76,12 @@ func TestClientsHearOnlyOfRealChanges(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
 	c := h.client()
-	check(t, h.Connect(t.Context(), "a"))
-	h.set(gateway.Backend{ID: "empty"})
+	check(t, h.connect(t.Context(), "a"))
+	h.set("empty", nil)
 	equal(t, c.unasked(), "")
-	h.edit("a", func(b *gateway.Backend) { b.Withheld = map[string]string{"echo": "it is switched off"} })
+	h.edit("a", func(b *backend) { b.ToolsOff = []string{"echo"} })
 	equal(t, c.unasked(), `{"jsonrpc":"2.0","method":"notifications/tools/list_changed"}`+"\n")
-	h.Remove("a")
+	h.remove("a")
 	contains(t, c.unasked(), "tools/list_changed", "prompts/list_changed", "resources/list_changed")
 	contains(t, c.call("a__pid", ""), "Unknown tool")
 }
@@ -105,6 +105,7 @@ func TestEqualURIsStayApart(t *testing.T) {
 func TestEachClientGetsOnlyItsOwn(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
+	h.share("a")
 	clients := []*client{h.client(), h.client(), h.bridge("", "")}
 	for i, c := range clients { // with the same id and the same token
 		c.send("tools/call", fmt.Sprintf(`{"name":"a__progress","arguments":{"text":"for %d","count":50},"_meta":{"progressToken":"t"}}`, i))
@@ -137,6 +138,7 @@ func TestLogsFollowEachClientsLevel(t *testing.T) {
 func TestCancellationReachesTheServer(t *testing.T) {
 	h, journal := start(t), newJournal(t)
 	h.approve("a", fake("-journal", string(journal)))
+	h.share("a") // or the server would simply be stopped with its client
 	c, other := h.client(), h.client()
 	id := c.send("tools/call", toolCall("a__hang", ""))
 	journal.await(t, "call hang", 1)
@@ -146,7 +148,7 @@ func TestCancellationReachesTheServer(t *testing.T) {
 	equal(t, journal.count("notifications/cancelled"), 0)
 	c.write(cancel)
 	journal.await(t, "notifications/cancelled", 1)
-	equal(t, h.recorded("hang").Outcome, gateway.Cancelled)
+	equal(t, h.recorded("hang").Outcome, activity.Cancelled)
 	equal(t, c.unasked(), "")
 
 	c.send("tools/call", toolCall("a__hang", ""))
@@ -158,6 +160,7 @@ func TestCancellationReachesTheServer(t *testing.T) {
 func TestSubscriptionsAreSharedAndOutliveACrash(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
+	h.share("a")
 	old, stateless, bystander := h.client(), h.dial(), h.client()
 	contains(t, old.request("resources/subscribe", `{"uri":"fake://shared"}`), `"result":{}`)
 	listen := stateless.send("subscriptions/listen", modern(`{"notifications":{"resourceSubscriptions":["mcptray://a/fake://shared"]}}`, ""))

@@ -16,8 +16,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mcptray/app/gateway"
-	"mcptray/app/transport/upstream"
+	"mcptray/app/pool"
+	"mcptray/app/system/proc"
 	"mcptray/app/transport/wire"
 )
 
@@ -54,6 +54,7 @@ func TestARemoteServerSurvivesALostNetwork(t *testing.T) {
 		return nil
 	})
 	h.approve("a", fixed(target))
+	initializations.Store(0)
 	c := h.client()
 	c.text("a__pid", "")
 	down.Store(true)
@@ -62,7 +63,7 @@ func TestARemoteServerSurvivesALostNetwork(t *testing.T) {
 	down.Store(false)
 	c.text("a__pid", "")
 	equal(t, initializations.Load(), 1)
-	eventually(t, "a clean status", func() bool { return h.status("a") == gateway.Status{Running: 1} })
+	eventually(t, "a clean status", func() bool { return h.status("a") == pool.Status{Running: 1} })
 }
 
 func TestABrokenStreamIsResumedButTheCallIsNotRepeated(t *testing.T) {
@@ -126,8 +127,8 @@ func TestAnSSEServerCannotRedirectMessages(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	target.SSE = true
-	h.set(gateway.Backend{ID: "a", Resolve: fixed(target)})
-	contains(t, fmt.Sprint(h.Connect(t.Context(), "a")), "another origin")
+	h.set("a", fixed(target))
+	contains(t, fmt.Sprint(h.connect(t.Context(), "a")), "another origin")
 }
 
 func TestACommandIsStartedForItsURL(t *testing.T) {
@@ -135,10 +136,12 @@ func TestACommandIsStartedForItsURL(t *testing.T) {
 	free := must(net.Listen("tcp", "127.0.0.1:0"))
 	address := free.Addr().String()
 	check(t, free.Close())
-	h.approve("a", fixed(upstream.Target{Command: self(), Args: []string{"sdk", wire.Legacy, address}, URL: "http://" + address, Client: httpClient(t, nil)}))
-	if h.client().text("a__pid", "") == strconv.Itoa(os.Getpid()) {
+	h.approve("a", fixed(target{Command: proc.Command{Path: self(), Args: []string{"sdk", wire.Legacy, address}}, URL: "http://" + address, Client: httpClient(t, nil)}))
+	pid := h.client().text("a__pid", "")
+	if pid == strconv.Itoa(os.Getpid()) {
 		t.Error("the answer did not come from the command")
 	}
+	equal(t, h.client().text("a__pid", ""), pid) // only one process can have the port
 }
 
 func TestNoCallPassesWhileChangedToolsCannotBeListed(t *testing.T) {
@@ -156,7 +159,7 @@ func TestNoCallPassesWhileChangedToolsCannotBeListed(t *testing.T) {
 	broken.Store(true)
 	c.text("a__change", "")
 	eventually(t, "the notice", func() bool { return h.status("a").Err != nil })
-	contains(t, c.call("a__pid", ""), "was not sent", "502 Bad Gateway: out of order, ***")
+	contains(t, c.call("a__pid", ""), "was not sent", "502 Bad Gateway: out of order, [redacted]")
 	broken.Store(false)
 	c.text("a__added", "")
 }
@@ -215,7 +218,7 @@ func TestACallRefusedForItsHeadersHasTheToolListedAgain(t *testing.T) {
 		runs         int32
 	}{
 		"an accepted change is sent again": {later: mirrored, accepted: true, reply: "located", runs: 2},
-		"any other change is held":         {later: mirrored, reply: "its definition has changed", runs: 1},
+		"any other change is held":         {later: mirrored, reply: "its definition changed", runs: 1},
 		"no change passes the error on":    {later: plain, reply: "from further on", runs: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -243,7 +246,7 @@ func TestACallRefusedForItsHeadersHasTheToolListedAgain(t *testing.T) {
 				failure = &jsonrpc.Error{Code: wire.CodeHeaderMismatch, Message: "from further on"}
 			}
 			if deploy(test.later, failure); test.accepted {
-				locked(h, func() any { clear(h.pins); return nil })
+				h.edit("a", func(b *backend) { b.FollowChanges = true })
 			}
 			contains(t, c.request("tools/call", call), test.reply)
 			equal(t, runs.Load(), test.runs)

@@ -2,7 +2,6 @@ package gateway_test
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -16,7 +15,6 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mcptray/app/transport/upstream"
 	"mcptray/app/transport/wire"
 )
 
@@ -101,14 +99,14 @@ func httpClient(t *testing.T, before func(*http.Request) error) *http.Client {
 	})}
 }
 
-func (h *host) remote(handler http.Handler) upstream.Target {
+func (h *host) remote(handler http.Handler) target {
 	server := httptest.NewServer(handler)
 	h.t.Cleanup(func() {
 		h.Close()
 		server.CloseClientConnections()
 		server.Close()
 	})
-	return upstream.Target{URL: server.URL, Client: httpClient(h.t, nil)}
+	return target{URL: server.URL, Client: httpClient(h.t, nil)}
 }
 
 func TestEveryPairingOfRevisionsAndTransports(t *testing.T) {
@@ -185,26 +183,20 @@ func exercise(t *testing.T, revision, prefix string, transport mcp.Transport) {
 	eventually(t, "the new tool", func() bool { return listed("added") })
 }
 
-func TestBothErasShareAProcessUnlessTheyCanBeAskedForInput(t *testing.T) {
+func TestAServerOfBothErasIsSpokenToInItsClients(t *testing.T) {
 	h := start(t)
 	h.approve("a", command("sdk", ""))
-	pid := h.client().text("a__pid", "")
-	equal(t, textOf(t, h.dial().request("tools/call", modern(toolCall("a__pid", ""), ""))), pid)
-	if textOf(t, h.dial().request("tools/call", modern(toolCall("a__pid", ""), `"sampling":{}`))) == pid {
-		t.Error("a client that can be asked for input was given a process of the other era")
-	}
+	lacks(t, h.client().call("a__pid", ""), "serverInfo")
+	contains(t, h.dial().request("tools/call", modern(toolCall("a__pid", ""), "")), `serverInfo":{"name":"sdk"`)
 }
 
-func TestAServerThatRunsOnlyOnceServesBothEras(t *testing.T) {
+func TestASharedProcessServesBothEras(t *testing.T) {
 	h := start(t)
-	var running atomic.Bool
-	h.approve("a", func(ctx context.Context, workspace string) (upstream.Target, error) {
-		if running.Swap(true) {
-			return upstream.Target{}, errors.New("the port is in use")
-		}
-		return command("sdk", "")(ctx, workspace)
-	})
-	pid := textOf(t, h.dial().request("tools/call", modern(toolCall("a__pid", ""), `"sampling":{}`)))
+	h.approve("a", command("sdk", ""))
+	h.share("a")
+	pid := h.client().text("a__pid", "")
+	equal(t, textOf(t, h.dial().request("tools/call", modern(toolCall("a__pid", ""), ""))), pid)
+	equal(t, textOf(t, h.dial().request("tools/call", modern(toolCall("a__pid", ""), `"sampling":{}`))), pid)
 	equal(t, h.client("sampling").text("a__pid", ""), pid)
 	equal(t, h.status("a").Err, nil)
 }

@@ -1,242 +1,228 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
+	"mcptray/app/catalog"
+	"mcptray/app/pool"
 	"mcptray/app/transport/wire"
 )
 
-// An outlet is the way back to a client. Its methods never block, and never take the gateway's lock.
-type outlet interface {
-	// send passes on a notification or request, and reports whether the client can get it.
-	send(f *wire.Frame) bool
-	// answer ends one request. A nil frame is no reply, as after a cancellation.
-	answer(f *wire.Frame)
+// Outlet is the way back to a client. Its methods never block, and never call the gateway.
+type Outlet interface {
+	// Send passes on a notification or request, and reports whether the client can get it.
+	Send(f *wire.Frame) bool
+	// Answer ends one request. A nil frame is no reply, as after a cancellation.
+	Answer(f *wire.Frame)
 }
 
-func send(out outlet, m *wire.Message) bool {
+// Silence is the outlet of a message that nobody waits for an answer to.
+type Silence struct{}
+
+// Send reports false.
+func (Silence) Send(*wire.Frame) bool { return false }
+
+// Answer does nothing.
+func (Silence) Answer(*wire.Frame) {}
+
+func send(out Outlet, m *wire.Message) bool {
 	f := m.Frame()
 	defer f.Free()
-	return out.send(f)
+	return out.Send(f)
 }
 
-func answer(out outlet, m *wire.Message) {
+// Answer ends a request with a message.
+func Answer(out Outlet, m *wire.Message) {
 	f := m.Frame()
 	defer f.Free()
-	out.answer(f)
+	out.Answer(f)
 }
 
-// A session is one connected client.
-type session struct {
-	audience
-	g         *Gateway
-	transport string
-	workspace string
-	since     time.Time
-	// anonymous is set if the session stands for any number of HTTP clients without one of their own.
-	anonymous bool
-	// out takes what belongs to no request.
-	out    outlet
+// Peer is what a transport knows of a client.
+type Peer struct {
+	// Client names the profile. Server, if set, is the one server to show, under its own names.
+	Client, Server string
+	// Folder and Env are those of the client's bridge, if it has one.
+	Folder string
+	Env    []string
+	// Sessionless is set if the peer stands for all HTTP clients of one name that keep no session.
+	Sessionless bool
+	// Out takes what belongs to no request.
+	Out Outlet
+}
+
+// Session is one connected client.
+type Session struct {
+	Peer
+	g      *Gateway
+	since  time.Time
 	ctx    context.Context
 	cancel context.CancelFunc
 
-	name    string // as the client calls itself
-	profile Profile
-	view    *view
-	// These come from initialize and logging/setLevel.
-	initialized        bool
-	legacy             peer
-	capabilities, info []byte
+	mu sync.Mutex
+	// initialized and legacy come from initialize and logging/setLevel.
+	initialized bool
+	legacy      requester
+	// latest is how the client described itself in its latest request.
+	latest *introduction
+	view   *catalog.View
+	// viewStale is set when the lists of one of the client's own instances have changed.
+	viewStale bool
+	calls     map[*call]struct{}
+	links     map[string]*link // by server
+	// used names the servers that the client has called, the latest last.
+	used     []string
+	relayed  int
+	lastCall time.Time
 
-	calls         map[*call]struct{}
-	asks          map[string]*ask
-	suspensions   map[string]*suspension
-	uses          map[string]*instance // by server
-	listens       map[*call]kindSet
-	subscriptions map[*subscription]struct{}
-	tasks         map[string]*instance // by task id
+	project       project
+	questions     questions
+	subscriptions subscriptions
+	tasks         tasks
 }
 
-// open adds a session, which must be ended.
-func (g *Gateway) open(s *session) *session {
-	g.settle()
-	s.g, s.since = g, time.Now()
+// Open adds a session, which the caller must end.
+func (g *Gateway) Open(peer Peer) *Session {
+	s := &Session{Peer: peer, g: g, since: time.Now(), calls: map[*call]struct{}{}, links: map[string]*link{}}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	s.calls, s.asks, s.suspensions = map[*call]struct{}{}, map[string]*ask{}, map[string]*suspension{}
-	s.uses, s.tasks = map[string]*instance{}, map[string]*instance{}
-	s.listens, s.subscriptions = map[*call]kindSet{}, map[*subscription]struct{}{}
-	g.withProfiles(func() []string { return []string{s.client} }, func(profiles map[string]Profile) {
-		s.profile = profiles[s.client]
-		s.view = g.viewFor(s)
+	s.latest = g.introduce(nil, nil, false)
+	s.legacy = requester{introduction: s.latest}
+	s.project = project{s: s, folder: g.ProjectOf(peer.Folder)}
+	s.questions = questions{s: s, open: map[string]*question{}, suspended: map[string]*suspension{}}
+	s.subscriptions = subscriptions{s: s, all: map[*subscription]struct{}{}, listens: map[*call]catalog.KindSet{}}
+	s.tasks = tasks{s: s, byID: map[string]*task{}}
+	giveMemoryBack()
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.closed {
+		s.cancel()
+	} else {
 		g.sessions[s] = struct{}{}
-	})
+	}
 	return s
 }
 
-func (s *session) end() {
-	s.cancel()
-	s.g.settle()
-	s.g.mu.Lock()
-	delete(s.g.sessions, s)
-	calls := slices.Collect(maps.Keys(s.calls))
-	s.g.mu.Unlock()
+// End cancels the client's calls, and lets go of its servers.
+func (s *Session) End() { s.end(nil) }
+
+// end answers the calls in flight with the failure, if one is given.
+func (s *Session) end(failure error) {
+	var calls []*call
+	s.locked(func() {
+		s.cancel()
+		calls = slices.Collect(maps.Keys(s.calls))
+	})
 	for _, c := range calls {
+		if failure != nil && c.name != wire.Listen { // a bridge hands a subscription to the next gateway
+			c.fail(fmt.Errorf("%w; the call may or may not have run", failure))
+		}
 		c.cancel(wire.Quote("the client has gone"))
 	}
+	s.locked(func() {
+		s.questions.refuseAllLocked()
+		s.tasks.parkLocked()
+		for _, l := range s.links {
+			l.lease.Release()
+		}
+		clear(s.links)
+	})
 	s.g.mu.Lock()
 	defer s.g.mu.Unlock()
-	s.refuseAsks()
-	for in := range s.g.instances {
-		in.leave(s)
-	}
+	delete(s.g.sessions, s)
+	giveMemoryBack()
 }
 
-func (s *session) label() string { return cmp.Or(s.client, s.name) }
-
-// show changes the view, and tells the client of the lists that differ.
-func (s *session) show(next *view) {
-	before := s.view
-	s.view = next
-	for k := range templates {
-		if before.digests[k] != next.digests[k] {
-			s.announce(k)
-		}
-	}
+func (s *Session) locked(do func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	do()
 }
 
-func (s *session) announce(k kind) {
-	if s.initialized {
-		send(s.out, wire.NewNotification(k.notice(), nil))
+// goLocked runs work that Close waits for. It reports false if the session has ended.
+func (s *Session) goLocked(work func()) bool {
+	open := s.ctx.Err() == nil
+	if open {
+		s.g.work.Go(work)
 	}
-	for listen, wanted := range s.listens {
-		if wanted.has(k) {
-			listen.sendOnSubscription(wire.NewNotification(k.notice(), nil))
-		}
-	}
+	return open
 }
 
-// receive takes one message of the client's. Requests are answered on out, once each.
-func (s *session) receive(m *wire.Message, out outlet) {
-	switch {
-	case m.IsReply():
-		s.answered(m)
-	case m.Fault != nil:
-		if m.Kind != wire.Notification {
-			answer(out, refuseMessage(m))
-		}
-	case m.Kind == wire.Batch:
-		s.receiveBatch(m, out)
-	case m.Kind == wire.Request:
-		s.newCall(m, out).begin(m)
-	default:
-		s.notified(m)
+func (s *Session) labelLocked() string { return cmp.Or(s.Client, s.latest.name) }
+
+// viewLocked returns what the client may see now. If that is new, it tells the client of the lists that differ.
+func (s *Session) viewLocked() *catalog.View {
+	snapshot, before := s.g.Catalog.Snapshot(), s.view
+	audience := catalog.Audience{Client: s.Client, Server: s.Server, Project: s.project.folder, Abilities: s.latest.can}
+	if before != nil && !s.viewStale && before.Shows(snapshot, audience) {
+		return before
 	}
-}
-
-// wantsAnswer reports whether receive will answer m.
-func wantsAnswer(m *wire.Message) (wants bool) {
-	m.Each(func(m *wire.Message) { wants = wants || !m.IsReply() && m.Kind != wire.Notification })
-	return wants
-}
-
-func refuseMessage(m *wire.Message) *wire.Message {
-	code := int64(wire.CodeInvalidRequest)
-	if wire.IsSyntaxError(m.Fault) {
-		code = wire.CodeParse
-	}
-	return wire.NewFailure(m.ID, wire.Errorf(code, "invalid message: %v", m.Fault))
-}
-
-func (s *session) notified(m *wire.Message) {
-	switch m.Method {
-	case "notifications/cancelled":
-		if c := s.findCall(m.Body.Get("requestId")); c != nil {
-			c.cancel(m.Body.Get("reason"))
-		}
-	case "notifications/progress":
-		s.askProgressed(m)
-	case "notifications/roots/list_changed":
-		s.g.mu.Lock()
-		defer s.g.mu.Unlock()
-		for _, in := range s.uses {
-			if in.ready && !in.modern && in.soleClient() == s {
-				in.conn.Post(m)
+	s.viewStale = false
+	s.view = snapshot.View(audience, func(server string) (own *catalog.Lists) {
+		if l := s.links[server]; l != nil {
+			if in := l.lease.Current(); in != nil {
+				own, _ = in.Lists()
 			}
 		}
-	}
-}
-
-func (s *session) findCall(id []byte) *call {
-	if s.anonymous {
-		return nil // the id may as well be another client's
-	}
-	key := wire.Key(id)
-	s.g.mu.Lock()
-	defer s.g.mu.Unlock()
-	for c := range s.calls {
-		if c.suspension == nil && wire.Key(c.id) == key {
-			return c
-		}
-	}
-	return nil
-}
-
-// A batch gathers the replies to an array of requests, which revision 2025-03-26 allows.
-type batch struct {
-	outlet
-
-	mu       sync.Mutex
-	awaited  int
-	replies  [][]byte
-	answered [][]byte
-	size     int
-}
-
-func (s *session) receiveBatch(m *wire.Message, out outlet) {
-	b := &batch{outlet: out}
-	m.Each(func(m *wire.Message) {
-		if wantsAnswer(m) {
-			b.awaited++
-		}
+		return own
 	})
-	m.Each(func(m *wire.Message) { s.receive(m, b) })
+	for k := range catalog.Templates {
+		if before != nil && before.Digests[k] != s.view.Digests[k] {
+			s.subscriptions.announceLocked(k)
+		}
+	}
+	return s.view
 }
 
-func (b *batch) answer(f *wire.Frame) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if f != nil {
-		b.add(f)
-	}
-	if b.awaited--; b.awaited > 0 {
-		return
-	}
-	if b.replies == nil {
-		b.outlet.answer(nil)
-		return
-	}
-	all := wire.NewFrame()
-	defer all.Free()
-	all.Add(wire.Array(b.replies...))
-	all.Answers = b.answered
-	b.outlet.answer(all)
+func (s *Session) currentView() *catalog.View {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.viewLocked()
 }
 
-func (b *batch) add(f *wire.Frame) {
-	var id []byte
-	if len(f.Answers) > 0 {
-		id = bytes.Clone(f.Answers[0])
-		b.answered = append(b.answered, id)
+// Activity is what a transport needs to know of a client that may have gone without a word.
+type Activity struct {
+	// Busy is set while a request is in flight.
+	Busy     bool
+	LastCall time.Time
+	// Relayed counts the calls that have gone to servers.
+	Relayed int
+	// HoldsServers is set if an instance runs on for the session's sake.
+	HoldsServers bool
+}
+
+// Activity describes the session's use.
+func (s *Session) Activity() Activity {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	a := Activity{Busy: len(s.calls) > 0, LastCall: s.lastCall, Relayed: s.relayed}
+	for _, l := range s.links {
+		in := l.lease.Current()
+		a.HoldsServers = a.HoldsServers || in != nil && !in.Shared()
 	}
-	if b.size += f.Len(); b.size > wire.MaxMessage {
-		b.replies = append(b.replies, wire.NewFailure(id, wire.ErrTooLarge).JSON())
-	} else {
-		b.replies = append(b.replies, f.Bytes())
+	return a
+}
+
+// InputEnded is for a client that has closed its sending half, and so can answer nothing more.
+// It returns how many of its requests are subscriptions, which will never be answered.
+func (s *Session) InputEnded() (subscriptions int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.questions.refuseAllLocked()
+	return len(s.subscriptions.listens)
+}
+
+// clientLocked is whom an instance of a server would be started for.
+func (s *Session) clientLocked(server string, who *introduction) pool.Client {
+	client := pool.Client{Introduction: who.Introduction, Abilities: who.can}
+	client.Project, client.Folder, client.Env = s.project.folder, s.Folder, s.Env
+	if v := s.viewLocked(); v.Listing(server) != nil {
+		client.OwnEntry = s.Folder != "" && v.IsOwnEntry(v.Listing(server))
 	}
+	return client
 }

@@ -2,273 +2,210 @@ package gateway
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"mcptray/app/catalog"
+	"mcptray/app/pool"
+	"mcptray/app/system/retry"
+	"mcptray/app/transport/upstream"
 	"mcptray/app/transport/wire"
 )
 
 const maxSubscriptions = 1024 // of one client
 
-// A subscription is one client's wish to hear of changes to one resource.
+// A subscription is one client's wish to hear of changes to one resource or task.
 type subscription struct {
-	session *session
-	peer    peer
-	// uri is as the client gave it. Key is the server's own URI or, with no server, a finding's canonical one.
-	uri, server, key string
-	// listen is the modern request that the notifications are for, or nil.
-	listen *call
-	ctx    context.Context
-	cancel context.CancelFunc
+	// asked is the topic as the client gave it. Topic is the server's own or, with no link, a finding's canonical URI.
+	asked, topic upstream.Topic
+	link         *link
+	// request is the call that made it. A modern one stays open, and carries the notifications.
+	request *call
+	ctx     context.Context
+	cancel  context.CancelFunc
 }
 
-func (sub *subscription) notify(params wire.Object) {
-	m := wire.NewNotification("notifications/resources/updated", params)
-	if sub.listen == nil {
-		send(sub.session.out, m)
-	} else if _, acknowledged := sub.session.listens[sub.listen]; acknowledged {
-		sub.listen.sendOnSubscription(m)
+// subscriptions holds all that one client wants to be told of.
+type subscriptions struct {
+	s   *Session
+	all map[*subscription]struct{}
+	// listens has the modern requests that have been acknowledged, with the lists that each wants to hear of.
+	listens map[*call]catalog.KindSet
+}
+
+// announceLocked tells the client that a list has changed.
+func (subs *subscriptions) announceLocked(k catalog.Kind) {
+	if subs.s.initialized {
+		send(subs.s.Out, wire.NewNotification(k.Notice(), nil))
+	}
+	for listen, wanted := range subs.listens {
+		if wanted.Has(k) {
+			sendOnListen(listen, k.Notice(), nil)
+		}
 	}
 }
 
-func (c *call) sendOnSubscription(m *wire.Message) {
-	m.Body.EditMeta(func(meta *wire.Object) { meta.Set(wire.MetaSubscription, c.id) })
-	send(c.out, m)
+func sendOnListen(listen *call, method string, params wire.Object) {
+	params.EditMeta(func(meta *wire.Object) { meta.Set(wire.MetaSubscription, listen.id) })
+	send(listen.out, wire.NewNotification(method, params))
 }
 
-func (in *instance) resourceUpdated(params wire.Object) {
-	uri := params.Text("uri")
-	if in.g.isFinding(uri) && len(uri) < maxFindingURI {
-		in.collect(uri)
-		return
-	}
+// tellLocked sends a notification in which member names the topic in the client's own way.
+func (subs *subscriptions) tellLocked(sub *subscription, method string, params wire.Object, member, name string) {
+	params = slices.Clone(params)
+	params.Set(member, wire.Quote(name))
 	params.EditMeta(func(meta *wire.Object) { meta.Delete(wire.MetaSubscription) })
-	for sub := range in.subscriptions {
+	if !sub.request.Modern {
+		send(subs.s.Out, wire.NewNotification(method, params))
+	} else if _, acknowledged := subs.listens[sub.request]; acknowledged {
+		sendOnListen(sub.request, method, params)
+	}
+}
+
+func (subs *subscriptions) resourceUpdatedLocked(from *link, params wire.Object) {
+	uri := params.Text("uri")
+	for sub := range subs.all {
 		// The update may be of something within the resource that was subscribed to.
-		rest, within := strings.CutPrefix(uri, sub.key)
-		if within && (rest == "" || strings.HasSuffix(sub.key, "/") || strings.ContainsAny(rest[:1], "/?#")) && sub.session.view.sees(in.id) {
-			own := slices.Clone(params)
-			own.Set("uri", wire.Quote(sub.uri+rest))
-			sub.notify(own)
+		rest, within := strings.CutPrefix(uri, sub.topic.Key)
+		within = within && (rest == "" || strings.HasSuffix(sub.topic.Key, "/") || strings.ContainsAny(rest[:1], "/?#"))
+		if within && sub.link == from && sub.topic.Filter == upstream.ResourceFilter {
+			subs.tellLocked(sub, wire.ResourceUpdated, params, "uri", sub.asked.Key+rest)
 		}
 	}
 }
 
-// subscribe takes resources/subscribe. The subscription counts from now, so that a later unsubscribe finds it.
-func (c *call) subscribe(uri string) {
-	s := c.session
-	if s.anonymous {
-		c.refuse(wire.Errorf(wire.CodeInvalidRequest, "a subscription needs a session; send initialize first"))
-		return
-	}
-	s.endSubscription(uri)
-	first, err := c.addSubscription(s.ctx, uri, nil)
-	if err != nil {
-		c.refuse(err)
-		return
-	}
-	c.work(func(ctx context.Context) {
-		select {
-		case err = <-first:
-		case <-ctx.Done():
-			return
+// taskChangedLocked reports whether the client listens for the task.
+func (subs *subscriptions) taskChangedLocked(from *link, m *wire.Message) (listens bool) {
+	topic := upstream.Topic{Filter: upstream.TaskFilter, Key: m.Body.Text("taskId")}
+	for sub := range subs.all {
+		if sub.link == from && sub.topic == topic {
+			subs.tellLocked(sub, wire.TaskChanged, m.Body, "taskId", sub.asked.Key)
+			listens = true
 		}
-		if err != nil {
-			c.fail(err)
-		} else {
-			c.succeed(nil)
-		}
-	})
+	}
+	return listens
 }
 
-func (c *call) unsubscribe(uri string) {
-	c.session.endSubscription(uri)
-	c.succeed(nil)
-}
-
-func (s *session) endSubscription(uri string) {
-	s.g.mu.Lock()
-	defer s.g.mu.Unlock()
-	for sub := range s.subscriptions {
-		if sub.uri == uri && sub.listen == nil {
-			sub.drop()
+func (subs *subscriptions) findingChangedLocked(uri string) {
+	for sub := range subs.all {
+		if sub.link == nil && sub.topic.Key == uri {
+			subs.tellLocked(sub, wire.ResourceUpdated, nil, "uri", sub.asked.Key)
 		}
 	}
 }
 
-func (sub *subscription) drop() {
-	sub.cancel()
-	delete(sub.session.subscriptions, sub)
-	if in := sub.session.uses[sub.server]; in != nil {
-		delete(in.subscriptions, sub)
+// add subscribes until life ends. The channel tells whether the server has agreed.
+func (subs *subscriptions) add(life context.Context, request *call, asked upstream.Topic) (<-chan error, error) {
+	s := subs.s
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(subs.all) >= maxSubscriptions || len(asked.Key) > maxKeptArguments {
+		return nil, invalidParams("the URI is too long, or there are %d subscriptions already", maxSubscriptions)
 	}
-}
-
-// addSubscription subscribes until life ends. The channel tells whether the server has agreed.
-func (c *call) addSubscription(life context.Context, uri string, listen *call) (<-chan error, error) {
-	s, g := c.session, c.session.g
-	sub := &subscription{session: s, peer: c.peer, uri: uri, listen: listen}
-	var err error
-	if g.isFinding(uri) {
-		sub.key, err = g.canonical(uri)
-	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	switch {
-	case err != nil:
+	sub := &subscription{asked: asked, topic: asked, request: request}
+	if err := subs.locateLocked(sub); err != nil {
 		return nil, err
-	case g.closed:
-		return nil, errClosed
-	case len(s.subscriptions) >= maxSubscriptions || len(uri) > maxKeptArguments:
-		return nil, wire.Errorf(wire.CodeInvalidParams, "the URI is too long, or there are %d subscriptions already", maxSubscriptions)
 	}
 	sub.ctx, sub.cancel = context.WithCancel(life)
-	s.subscriptions[sub] = struct{}{}
-	first := make(chan error, 1)
-	g.tasks.Go(func() {
-		sub.keep(sync.OnceFunc(func() { first <- nil }), func(err error) { first <- err }, c.restored)
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		sub.drop()
+	outcome := make(chan error, 1)
+	running := s.goLocked(func() {
+		var once sync.Once
+		sub.keep(func(err error) { once.Do(func() { outcome <- err }) })
+		s.locked(func() { subs.dropLocked(sub) })
 	})
-	return first, nil
+	if !running {
+		sub.cancel()
+		return nil, pool.ErrClosed
+	}
+	subs.all[sub] = struct{}{}
+	return outcome, nil
+}
+
+// locateLocked ties a subscription to its server, with which it stays whoever else comes to list the URI.
+func (subs *subscriptions) locateLocked(sub *subscription) (err error) {
+	s := subs.s
+	switch {
+	case sub.asked.Filter == upstream.TaskFilter:
+		var t *task
+		if t, err = s.tasks.resolveLocked(sub.asked.Key); err == nil {
+			sub.link, sub.topic.Key = t.link, t.id
+		}
+	case pool.IsFinding(sub.asked.Key):
+		sub.topic.Key, err = s.g.canonical(sub.asked.Key)
+	default:
+		var to catalog.Destination
+		if to, err = s.viewLocked().Locate(sub.asked.Key, s.used); err == nil {
+			sub.link, sub.topic.Key = s.linkLocked(to.Listing.ID), to.Key
+		}
+	}
+	return err
+}
+
+func (subs *subscriptions) dropLocked(sub *subscription) {
+	sub.cancel()
+	delete(subs.all, sub)
+}
+
+// endLegacy ends what resources/subscribe began.
+func (subs *subscriptions) endLegacy(uri string) {
+	subs.s.mu.Lock()
+	defer subs.s.mu.Unlock()
+	for sub := range subs.all {
+		if sub.asked.Key == uri && !sub.request.Modern {
+			subs.dropLocked(sub)
+		}
+	}
 }
 
 // keep holds the subscription through every restart of its server. It gives up only
 // if the first try fails, and not even then if an earlier gateway had agreed to it.
-func (sub *subscription) keep(agreed func(), refused func(error), established bool) {
-	g := sub.session.g
-	if established {
-		agreed()
+func (sub *subscription) keep(report func(error)) {
+	defer report(nil)
+	established := sub.request.restored
+	if established || sub.link == nil {
+		report(nil)
 	}
-	if sub.key != "" { // a finding needs no server
-		agreed()
+	if sub.link == nil { // a finding needs no server
 		<-sub.ctx.Done()
 		return
 	}
-	for delay := firstBackoff; sub.ctx.Err() == nil; delay = min(2*delay, lastBackoff) {
-		g.mu.Lock()
-		changed := g.changed
-		g.mu.Unlock()
-		err := sub.hold(func() { established, delay = true, firstBackoff; agreed() })
-		if err != nil && !established {
-			refused(err)
-			return
+	backoff := retry.Backoff{First: 250 * time.Millisecond, Last: 10 * time.Second}
+	backoff.Loop(sub.ctx, func() (done bool) {
+		err := sub.hold(func() {
+			established = true
+			report(nil)
+		})
+		if done = err != nil && !established && !errors.Is(err, pool.ErrNotSent); done {
+			report(err)
 		}
-		select {
-		case <-sub.ctx.Done():
-		case <-changed:
-		case <-time.After(delay):
-		}
-	}
-	agreed()
+		return done
+	})
 }
 
 // hold subscribes at an instance, and returns when that instance or the subscription ends.
 func (sub *subscription) hold(agreed func()) error {
-	s, g := sub.session, sub.session.g
-	in, err := g.await(sub.ctx, func() (*instance, error) {
-		to, err := s.view.locate(sub.uri, s.uses)
-		if sub.server != "" { // it stays with its server, whoever else comes to list the URI
-			to, err = destination{listing: findListing(s.view.listings, sub.server), key: sub.key}, notServed(sub.server)
-		}
-		if to.listing == nil {
-			return nil, err
-		}
-		b := g.backends[to.listing.id]
-		if sub.server, sub.key = b.ID, to.key; b.Unavailable != "" {
-			return nil, wire.Errorf(wire.CodeInternal, "%s", b.Unavailable)
-		}
-		return b.instanceFor(s, sub.peer)
-	})
+	l := sub.link
+	if l.session.currentView().Listing(l.server) == nil {
+		return NotServed(l.server)
+	}
+	in, err := l.ready(sub.ctx, sub.request.requester, nil)
 	if err != nil {
 		return err
 	}
-	defer in.unpin()
-	g.mu.Lock()
-	in.join(s, sub.peer)
-	in.subscriptions[sub] = struct{}{}
-	g.mu.Unlock()
-	defer func() {
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		delete(in.subscriptions, sub)
-	}()
-	unsubscribe, err := in.conn.Subscribe(sub.ctx, sub.key)
-	if err != nil {
-		if refusal, ok := errors.AsType[*wire.Error](err); ok {
-			reply := wire.NewFailure(nil, refusal)
-			in.conn.MaskError(reply)
-			return reply.Err()
-		}
+	unsubscribe, err := in.Conn().Subscribe(sub.ctx, sub.topic)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		return refusal
+	} else if err != nil {
 		return err
 	}
 	defer unsubscribe()
 	agreed()
 	select {
 	case <-sub.ctx.Done():
-	case <-in.left:
+	case <-in.Done():
 	}
 	return nil
-}
-
-// listen takes subscriptions/listen, which stays open until the client ends it.
-func (c *call) listen(notifications []byte) {
-	var uris []string
-	filter := wire.Fields(notifications)
-	if asked := filter.Get("resourceSubscriptions"); !wire.IsObject(notifications) || asked != nil && json.Unmarshal(asked, &uris) != nil {
-		c.refuse(wire.Errorf(wire.CodeInvalidParams, "notifications must be an object, with any resourceSubscriptions a list of URIs"))
-		return
-	}
-	var wanted kindSet
-	var honoured wire.Object
-	for k := range templates {
-		if flag := k.capability() + "ListChanged"; filter.Is(flag) {
-			wanted, honoured = wanted|1<<k, honoured.And(flag, []byte("true"))
-		}
-	}
-	c.work(func(ctx context.Context) {
-		if agreed := c.subscribeAll(ctx, uris); agreed != nil {
-			honoured = honoured.And("resourceSubscriptions", wire.Marshal(agreed))
-		}
-		s := c.session
-		s.g.mu.Lock()
-		if !c.done {
-			c.sendOnSubscription(wire.NewNotification("notifications/subscriptions/acknowledged", wire.With("notifications", honoured.JSON())))
-			if s.listens[c] = wanted; c.restored {
-				c.announceAll(wanted)
-			}
-		}
-		s.g.mu.Unlock()
-		<-ctx.Done()
-	})
-}
-
-// announceAll tells a listener that any list may have changed while there was no gateway.
-func (c *call) announceAll(wanted kindSet) {
-	for k := range templates {
-		if wanted.has(k) {
-			c.sendOnSubscription(wire.NewNotification(k.notice(), nil))
-		}
-	}
-}
-
-func (c *call) subscribeAll(ctx context.Context, uris []string) (agreed []string) {
-	uris = uris[:min(len(uris), maxSubscriptions)]
-	answers := make([]<-chan error, len(uris))
-	for i, uri := range uris {
-		if slices.Index(uris, uri) == i {
-			answers[i], _ = c.addSubscription(ctx, uri, c) // the acknowledgement leaves out what was refused
-		}
-	}
-	for i, answer := range answers {
-		if answer != nil && <-answer == nil {
-			agreed = append(agreed, uris[i])
-		}
-	}
-	return agreed
 }

@@ -1,4 +1,5 @@
-// Package store keeps the gateway's state in SQLite.
+// Package store keeps the gateway's state in SQLite, as JSON records of its own types.
+// Load a Table or Global at the start, and Apply its changes as they happen. SQLite does the locking.
 package store
 
 import (

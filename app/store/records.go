@@ -1,12 +1,13 @@
 package store
 
 import (
-	"encoding/json"
 	"time"
 
-	"mcptray/app/gateway"
 	"mcptray/discovery"
 )
+
+// These types are the disk format, and each owner converts to and from its own. Most differ from the owner's type
+// only in their tags, so that a field which is added to one and not to the other does not compile.
 
 // Server is what the user decided about one server. It holds no secret.
 type Server struct {
@@ -15,41 +16,45 @@ type Server struct {
 	Key  string `json:"key"`
 
 	Approval *Approval `json:"approval,omitempty"`
-	// Refusal says how an unapproved server came to be rejected.
-	Refusal string `json:"refusal,omitempty"`
-	// Dismissed is the digest of a change that the user does not want to be asked about.
+	// Refusal is "rejected" or "revoked". Format 1 has a sentence with that word in it.
+	Refusal   string `json:"refusal,omitempty"`
 	Dismissed string `json:"dismissed,omitempty"`
-	// Keyring lists each entry that may exist. A name is recorded before its entry is
-	// written and dropped after it is deleted, so that a crash leaves no entry unknown.
+	Clearing  bool   `json:"forget_findings,omitempty"`
+	Sharing   string `json:"sharing,omitempty"`
+	Choices
+}
+
+// Choices is approval.Choices.
+type Choices struct {
+	Off           bool     `json:"off,omitempty"`
+	ToolsOff      []string `json:"tools_off,omitempty"`
+	FollowTools   bool     `json:"follow_tools,omitempty"`
+	Projects      []string `json:"projects,omitempty"`
+	OwnEntries    []string `json:"own_entries,omitempty"`
+	OwnEntryTools []string `json:"own_entry_tools,omitempty"`
+}
+
+// Approval is approval.Approval. The JSON of a launch is part of the format, as is its fingerprint.
+type Approval struct {
+	Launch    discovery.Launch  `json:"launch"`
+	Profile   discovery.Profile `json:"profile"`
+	FileMark  string            `json:"file_mark,omitempty"`
+	Basis     string            `json:"basis"`
+	Best      string            `json:"best"`
+	Marks     map[string]string `json:"marks,omitempty"`
+	Secrets   []string          `json:"secrets,omitempty"`
+	Values    map[string]string `json:"values,omitempty"`
+	At        time.Time         `json:"at"`
+	InProject bool              `json:"in_project,omitempty"`
+}
+
+// Account is what is known of one server's credentials. It holds no secret.
+type Account struct {
+	// Keyring lists each entry that may exist.
 	Keyring []string `json:"keyring,omitempty"`
-	// ForgetFindings is set from a revocation until the server's observations are gone.
-	ForgetFindings bool `json:"forget_findings,omitempty"`
-
-	Off           bool            `json:"off,omitempty"`
-	ToolsOff      []string        `json:"tools_off,omitempty"`
-	FollowTools   bool            `json:"follow_tools,omitempty"`
-	Sharing       gateway.Sharing `json:"sharing,omitempty"`
-	SharingReason string          `json:"sharing_reason,omitempty"`
-
 	// Want is why the server last refused us: "sign-in", "client-secret" or "credential".
 	Want   string  `json:"want,omitempty"`
 	SignIn *SignIn `json:"sign_in,omitempty"`
-}
-
-// Approval is what the user was shown and agreed to.
-type Approval struct {
-	Launch  discovery.Launch  `json:"launch"`
-	Profile discovery.Profile `json:"profile"`
-	// Basis is the fingerprint of the proposal that Launch was taken or corrected from, and Best
-	// that of the file's first proposal. The approval holds while the file keeps both.
-	Basis string `json:"basis"`
-	Best  string `json:"best"`
-	// Marks has a short keyed hash of each secret that the file held in plain text, to notice its replacement.
-	Marks map[string]string `json:"marks,omitempty"`
-	// Secrets names the inputs that are in the keyring, and Values holds those that are not secret.
-	Secrets []string          `json:"secrets,omitempty"`
-	Values  map[string]string `json:"values,omitempty"`
-	At      time.Time         `json:"at"`
 }
 
 // SignIn describes a token in the keyring.
@@ -59,16 +64,26 @@ type SignIn struct {
 	Refreshable bool      `json:"refreshable,omitempty"`
 }
 
-// Listing is a server's latest lists, and the tool definitions that were accepted.
-type Listing struct {
-	gateway.Catalogue
-	// Pins maps each accepted tool to the digest of its definition.
-	Pins map[string]string `json:"pins,omitempty"`
-	// Held names the listed tools that differ from their pins, and Former has their accepted definitions.
-	Held   []string                   `json:"held,omitempty"`
-	Former map[string]json.RawMessage `json:"former,omitempty"`
-	// Partial means that entries were left out because they hold a secret, so the server must be asked again.
-	Partial bool `json:"partial,omitempty"`
+// Profile is control.Profile.
+type Profile struct {
+	Client  string              `json:"client"`
+	Servers []string            `json:"servers"`
+	Tools   map[string][]string `json:"tools,omitempty"`
+	Mode    string              `json:"mode,omitempty"`
+}
+
+// Preferences is control.Settings.
+type Preferences struct {
+	Paused            bool   `json:"paused"`
+	Autostart         bool   `json:"autostart"`
+	Quiet             bool   `json:"quiet"`
+	Welcomed          bool   `json:"welcomed"`
+	Theme             string `json:"theme,omitempty"`
+	RegistryURL       string `json:"registry_url,omitempty"`
+	ClientMetadataURL string `json:"client_metadata_url,omitempty"`
+	ModelURL          string `json:"model_url,omitempty"`
+	Model             string `json:"model,omitempty"`
+	HasModelKey       bool   `json:"has_model_key,omitempty"`
 }
 
 // Installation is what sets one home apart from others.

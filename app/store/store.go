@@ -4,12 +4,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	jsonv2 "github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
-
-	"mcptray/app/control"
 )
 
 var stateSchema = Schema{Verify: true, Connections: 1, Migrations: []string{`
@@ -20,6 +19,11 @@ var stateSchema = Schema{Verify: true, Connections: 1, Migrations: []string{`
 	CREATE TABLE globals  (key TEXT PRIMARY KEY, value BLOB NOT NULL);
 	CREATE TABLE activity (last INTEGER PRIMARY KEY, calls BLOB NOT NULL);
 	CREATE TABLE totals   (server TEXT PRIMARY KEY, calls INTEGER NOT NULL, errors INTEGER NOT NULL)`,
+	// Format 2 keeps credentials apart from decisions. Each kind of record reads only its own members of the former one.
+	`ALTER TABLE listings RENAME TO listings_1;
+	CREATE TABLE listings (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+	CREATE TABLE accounts (key TEXT PRIMARY KEY, value BLOB NOT NULL);
+	INSERT INTO accounts SELECT key, value FROM servers`,
 }}
 
 // Store is the state database. A change is on the disk when its call returns.
@@ -36,14 +40,16 @@ type Global[T any] string
 
 // The tables and documents.
 const (
-	Servers  Table[Server]          = "servers"
-	Listings Table[Listing]         = "listings"
-	Profiles Table[control.Profile] = "profiles"
+	Servers   Table[Server]   = "servers"
+	Listings  Table[Listing]  = "listings"
+	Listings1 Table[Listing1] = "listings_1"
+	Accounts  Table[Account]  = "accounts"
+	Profiles  Table[Profile]  = "profiles"
 	// Answers is keyed by file name.
 	Answers Table[Answer] = "answers"
 
-	ThisInstallation Global[Installation]     = "installation"
-	Settings         Global[control.Settings] = "settings"
+	ThisInstallation Global[Installation] = "installation"
+	Settings         Global[Preferences]  = "settings"
 	// Told lists the matters that the user was notified of, and Offered the clients not to offer again.
 	Told    Global[[]string] = "told"
 	Offered Global[[]string] = "offered"
@@ -79,6 +85,18 @@ func (s *Store) Apply(changes ...Change) error {
 	}
 	return nil
 }
+
+// CheckWritable makes a change that means nothing, to see whether one can be saved.
+func (s *Store) CheckWritable() error { return s.Apply(Global[time.Time]("checked").Put(time.Now())) }
+
+// Unsaved is the error of a change that has taken effect although it could not be saved.
+type Unsaved struct{ Cause error }
+
+func (u Unsaved) Error() string {
+	return fmt.Sprintf("it is in effect, but only until mcptray stops, since %v", u.Cause)
+}
+
+func (u Unsaved) Unwrap() error { return u.Cause }
 
 // codec reads and writes as encoding/json does, but leaves the bytes of servers' own JSON alone.
 func codec() jsonv2.Options {

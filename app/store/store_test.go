@@ -11,8 +11,6 @@ import (
 	"testing"
 	"time"
 
-	"mcptray/app/control"
-	"mcptray/app/gateway"
 	"mcptray/discovery"
 )
 
@@ -39,10 +37,10 @@ func TestRecordsComeBackAsTheyWent(t *testing.T) {
 		Launch: discovery.Launch{URL: "https://a.test", Health: &discovery.HealthCheck{Endpoint: "/up", Interval: time.Minute}},
 		At:     time.Unix(1e9, 0).UTC(),
 	}}
-	listing := Listing{Catalogue: gateway.Catalogue{Tools: []gateway.Item{
+	listing := Listing{Variants: []Variant{{Tools: []Item{
 		{Key: "t", JSON: json.RawMessage(`{"z":18446744073709551617,"a":"\u00e9<\ud800","a":1.50}`)},
-	}}}
-	profiles := map[string]control.Profile{"all": {Client: "all"}, "none": {Client: "none", Servers: []string{}}}
+	}}}}
+	profiles := map[string]Profile{"all": {Client: "all"}, "none": {Client: "none", Servers: []string{}}}
 
 	s := must(Open(path))(t)
 	check(t, s.Apply(Servers.Put("a", server), Listings.Put("a", listing), Profiles.Put("all", profiles["all"]), Profiles.Put("none", profiles["none"])))

@@ -98,7 +98,7 @@ func healthFact(h *control.Health) ui.Object {
 }
 
 func (s *servers) options(d control.Detail) ui.Object {
-	sharing := ui.NewChoice("Sharing", cmp.Or(d.Sharing, "shared"), func(sharing string) {
+	sharing := ui.NewChoice("Sharing", cmp.Or(d.Sharing, "client"), func(sharing string) {
 		act(s.w, control.Configure, control.ServerOptions{ID: d.ID, Sharing: sharing}, nil)
 	},
 		ui.Option[string]{Value: "shared", Caption: "One instance for all clients"},

@@ -3,7 +3,6 @@ package window
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -52,9 +51,9 @@ func capital(word string) string {
 	return strings.ToUpper(word[:size]) + word[size:]
 }
 
-// cause is a server's reason without its closing advice for the terminal, for which the window has a button.
+// cause is a server's reason with no advice for the terminal, since the window has buttons.
 func cause(s control.Server) string {
-	return regexp.MustCompile("; (run |review \\w+ with )?`mcptray [^;]*$").ReplaceAllString(s.Reason, "")
+	return s.Why.Sentence()
 }
 
 // heading is a name short enough to leave room for what is below it.

@@ -1,95 +1,89 @@
-// Package pins compares a server's tools with the definitions that were accepted.
+// Package pins remembers what the user accepted of all that a server tells models: its tools, prompts and
+// instructions. Start with a nil Set, add to it with With, and ask it with Accepts. A Set is never changed in place.
 package pins
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/base64"
-	"encoding/json"
 	"maps"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
-
-	"mcptray/app/gateway"
-	"mcptray/app/store"
 )
 
-// Accept pins every tool of a catalogue.
-func Accept(live gateway.Catalogue) *store.Listing {
-	listing := &store.Listing{Catalogue: live, Pins: make(map[string]string, len(live.Tools))}
-	for _, tool := range live.Tools {
-		listing.Pins[tool.Key] = digest(tool.JSON)
-	}
-	return listing
+// keptDigests bounds the accepted versions of one subject. Each takes two digests.
+const keptDigests = 32
+
+// Kind is a sort of thing that is pinned.
+type Kind string
+
+// The kinds.
+const (
+	Tool         Kind = "tool"
+	Prompt       Kind = "prompt"
+	Instructions Kind = "instructions"
+)
+
+// Subject is one thing that is pinned. Instructions have no name.
+type Subject struct {
+	Kind Kind
+	Name string
 }
 
-// AcceptHeld pins the held tools of a listing, and keeps the pins of tools that it does not list now.
-func AcceptHeld(before *store.Listing) *store.Listing {
-	listing := Accept(before.Catalogue)
-	listing.Partial = before.Partial
-	for name, pin := range before.Pins {
-		if _, listed := listing.Pins[name]; !listed {
-			listing.Pins[name] = pin
+// Definition is a subject as a server lists it.
+type Definition struct {
+	Subject
+	JSON []byte
+}
+
+// Change is a definition that waits for the user.
+type Change struct {
+	Definition
+	// New is set if no version of the subject was ever accepted.
+	New bool
+	// Before is an accepted version, if one is still known.
+	Before []byte
+}
+
+// Set holds the digests of each subject's accepted versions. There can be several at once,
+// since a server may describe a tool differently to different clients.
+type Set map[Subject][]string
+
+// Accepts reports whether a definition means the same as one that was accepted.
+func (s Set) Accepts(d Definition) bool {
+	digests := s[d.Subject]
+	// Most definitions come back byte for byte, which spares working out their meaning.
+	return slices.Contains(digests, digest(d.JSON)) || slices.Contains(digests, digest(meaning(d.JSON)))
+}
+
+// With returns a set that also accepts these definitions.
+func (s Set) With(definitions ...Definition) Set {
+	next := make(Set, len(s))
+	maps.Copy(next, s)
+	for _, d := range definitions {
+		if exact := digest(d.JSON); !slices.Contains(next[d.Subject], exact) {
+			digests := slices.Concat(next[d.Subject], []string{exact, digest(meaning(d.JSON))})
+			next[d.Subject] = digests[max(0, len(digests)-keptDigests):]
 		}
 	}
-	return listing
+	return next
 }
 
-// Compare holds each live tool that is new or differs from its pin. A tool that
-// disappears keeps its pin, so it may come back as it was and in no other way.
-func Compare(before *store.Listing, live gateway.Catalogue) *store.Listing {
-	accepted := map[string]json.RawMessage{}
-	maps.Copy(accepted, before.Former)
-	held := Set(before.Held)
-	for _, tool := range before.Tools {
-		if !held[tool.Key] {
-			accepted[tool.Key] = tool.JSON
-		}
-	}
-	after := &store.Listing{Catalogue: live, Pins: before.Pins}
-	for _, tool := range live.Tools {
-		if bytes.Equal(tool.JSON, accepted[tool.Key]) || digest(tool.JSON) == before.Pins[tool.Key] {
-			delete(accepted, tool.Key)
-		} else {
-			after.Held = append(after.Held, tool.Key)
-		}
-	}
-	if len(accepted) > 0 {
-		after.Former = accepted
-	}
-	return after
-}
-
-// Held returns the tools that wait for approval.
-func Held(listing *store.Listing) []gateway.Item {
-	if listing == nil || len(listing.Held) == 0 {
-		return nil
-	}
-	held := Set(listing.Held)
-	return slices.DeleteFunc(slices.Clone(listing.Tools), func(tool gateway.Item) bool { return !held[tool.Key] })
-}
-
-// Set turns a list of names into a lookup table.
-func Set(names []string) map[string]bool {
-	set := make(map[string]bool, len(names))
-	for _, name := range names {
-		set[name] = true
-	}
-	return set
-}
+// meaning is the form in which two definitions are equal if they say the same.
+func meaning(definition []byte) []byte { return Canonical(definition) }
 
 // Canonical rewrites a definition so that key order, spacing and escapes no longer show.
 // Numbers stay as written, since rounding them would let two definitions pass for one.
 func Canonical(definition []byte, options ...jsontext.Options) []byte {
-	canonical, err := jsontext.AppendFormat(nil, definition, append(options, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false))...)
+	options = append(options, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(false))
+	canonical, err := jsontext.AppendFormat(nil, definition, options...)
 	if err != nil {
 		return definition
 	}
 	return canonical
 }
 
-func digest(definition []byte) string {
-	sum := sha256.Sum256(Canonical(definition))
+func digest(text []byte) string {
+	sum := sha256.Sum256(text)
 	return base64.RawStdEncoding.EncodeToString(sum[:])
 }

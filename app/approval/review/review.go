@@ -11,10 +11,10 @@ import (
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"mcptray/app/approval"
 	"mcptray/app/approval/pins"
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
-	"mcptray/app/store"
 	"mcptray/auth/origin"
 	"mcptray/discovery"
 )
@@ -114,8 +114,8 @@ func recipient(launch discovery.Launch, where string) string {
 }
 
 // Diff compares an approval with the launch and prose that would replace it.
-func Diff(approval *store.Approval, launch discovery.Launch, profile discovery.Profile) []string {
-	return lineDiff(describe(approval.Launch, approval.Profile), describe(launch, profile), 0)
+func Diff(before *approval.Approval, launch discovery.Launch, profile discovery.Profile) []string {
+	return lineDiff(describe(before.Launch, before.Profile), describe(launch, profile), 0)
 }
 
 func describe(launch discovery.Launch, profile discovery.Profile) string {
@@ -149,14 +149,16 @@ func Details(profile discovery.Profile) []control.Fact {
 	return slices.DeleteFunc(facts, func(fact control.Fact) bool { return fact.Value == "" })
 }
 
-// Tools shows how each held tool differs from its accepted definition.
-func Tools(listing *store.Listing) []control.ToolChange {
+// Changes shows how each held definition differs from the accepted one.
+func Changes(held []pins.Change) []control.ToolChange {
 	var changes []control.ToolChange
-	for _, tool := range pins.Held(listing) {
-		_, pinned := listing.Pins[tool.Key]
-		changes = append(changes, control.ToolChange{
-			Name: plain.Line(tool.Key), New: !pinned, Diff: lineDiff(indented(listing.Former[tool.Key]), indented(tool.JSON), 2),
-		})
+	for _, change := range held {
+		name := plain.Line(change.Name)
+		if change.Kind != pins.Tool {
+			name = strings.TrimSpace(name + " (" + string(change.Kind) + ")")
+		}
+		diff := lineDiff(indented(change.Before), indented(change.JSON), 2)
+		changes = append(changes, control.ToolChange{Name: name, New: change.New, Diff: diff})
 	}
 	return changes
 }
@@ -164,6 +166,10 @@ func Tools(listing *store.Listing) []control.ToolChange {
 func indented(definition json.RawMessage) string {
 	if definition == nil {
 		return ""
+	}
+	var instructions string
+	if json.Unmarshal(definition, &instructions) == nil {
+		return instructions + "\n"
 	}
 	return string(pins.Canonical(definition, jsontext.WithIndent("  "))) + "\n"
 }

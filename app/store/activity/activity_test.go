@@ -8,7 +8,6 @@ import (
 	"testing"
 
 	"mcptray/app/control"
-	"mcptray/app/gateway"
 	"mcptray/app/store"
 )
 
@@ -21,11 +20,11 @@ func TestLogKeepsTheLatestCallsAndCountsThemAll(t *testing.T) {
 	const total = 100_000
 	calls := NewCalls(s, func() {})
 	for i := range total {
-		outcome := gateway.OK
+		outcome := OK
 		if i%10 == 0 {
-			outcome = gateway.ToolError
+			outcome = ToolError
 		}
-		calls.Record(gateway.Call{Server: "a", Name: strconv.Itoa(i), Outcome: outcome})
+		calls.Record(Call{Server: "a", Name: strconv.Itoa(i), Outcome: outcome})
 		if i%2999 == 0 || i > total-500 && i%100 == 0 {
 			calls.Flush()
 		}

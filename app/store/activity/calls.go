@@ -2,14 +2,13 @@
 package activity
 
 import (
+	"encoding/json"
 	"log/slog"
 	"maps"
-	"slices"
 	"sync"
 	"time"
 
 	"mcptray/app/control"
-	"mcptray/app/gateway"
 	"mcptray/app/store"
 )
 
@@ -17,6 +16,32 @@ const (
 	flushDelay = time.Second
 	maxName    = 200
 )
+
+// Outcome is how a call ended.
+type Outcome string
+
+// The outcomes of a call.
+const (
+	OK        Outcome = "ok"
+	ToolError Outcome = "tool-error"
+	Failed    Outcome = "error"
+	Refused   Outcome = "refused"
+	Cancelled Outcome = "cancelled"
+)
+
+// Call is a finished request. It holds no part of the gateway's buffers.
+type Call struct {
+	Client, Server, Method string
+	// Name is the tool or prompt under the server's own name.
+	Name     string
+	Start    time.Time
+	Duration time.Duration
+	Outcome  Outcome
+	// Error is the start of the error's text, with the call's argument values taken out.
+	Error string
+	// Meta is the result's _meta, if it mentions a fingerprint.
+	Meta json.RawMessage
+}
 
 // Calls is the log of relayed requests. Recording one only appends to a ring in memory,
 // which is written out a moment later.
@@ -26,8 +51,8 @@ type Calls struct {
 
 	flushing sync.Mutex
 	mu       sync.Mutex
-	recent   ring[control.Call]
-	totals   map[string]*control.Total
+	recent   ring[store.Call]
+	totals   map[string]*store.Total
 	timer    *time.Timer
 }
 
@@ -35,13 +60,13 @@ type Calls struct {
 func NewCalls(s *store.Store, flushed func()) *Calls { return &Calls{store: s, flushed: flushed} }
 
 // Record does not block.
-func (c *Calls) Record(call gateway.Call) {
+func (c *Calls) Record(call Call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.totals == nil {
-		c.totals, c.timer = map[string]*control.Total{}, time.AfterFunc(flushDelay, c.Flush)
+		c.totals, c.timer = map[string]*store.Total{}, time.AfterFunc(flushDelay, c.Flush)
 	}
-	c.recent.add(store.KeptCalls, control.Call{
+	c.recent.add(store.KeptCalls, store.Call{
 		Time: call.Start, Client: cut(call.Client, maxName), Server: call.Server, Method: call.Method, Tool: cut(call.Name, maxName),
 		Millis: float64(call.Duration.Microseconds()) / 1000, Outcome: string(call.Outcome),
 	})
@@ -50,11 +75,11 @@ func (c *Calls) Record(call gateway.Call) {
 	}
 	total := c.totals[call.Server]
 	if total == nil {
-		total = &control.Total{Server: call.Server}
+		total = &store.Total{Server: call.Server}
 		c.totals[call.Server] = total
 	}
 	total.Calls++
-	if call.Outcome != gateway.OK && call.Outcome != gateway.Cancelled {
+	if call.Outcome != OK && call.Outcome != Cancelled {
 		total.Errors++
 	}
 }
@@ -65,13 +90,13 @@ func (c *Calls) Flush() {
 	defer c.flushing.Unlock()
 	c.mu.Lock()
 	recent, counted, timer := c.recent, c.totals, c.timer
-	c.recent, c.totals, c.timer = ring[control.Call]{}, nil, nil
+	c.recent, c.totals, c.timer = ring[store.Call]{}, nil, nil
 	c.mu.Unlock()
 	if timer == nil {
 		return
 	}
 	timer.Stop()
-	var totals []control.Total
+	var totals []store.Total
 	for total := range maps.Values(counted) {
 		totals = append(totals, *total)
 	}
@@ -84,12 +109,16 @@ func (c *Calls) Flush() {
 // Query returns the calls that match, newest first.
 func (c *Calls) Query(query control.ActivityQuery) (control.Activity, error) {
 	c.Flush()
-	all, err := c.store.Activity()
-	all.Calls = slices.DeleteFunc(all.Calls, func(call control.Call) bool {
-		return query.Server != "" && call.Server != query.Server || query.Client != "" && call.Client != query.Client
-	})
-	if query.Limit > 0 {
-		all.Calls = all.Calls[:min(len(all.Calls), query.Limit)]
+	calls, totals, err := c.store.Activity()
+	found := control.Activity{Calls: []control.Call{}}
+	for _, call := range calls {
+		matches := (query.Server == "" || call.Server == query.Server) && (query.Client == "" || call.Client == query.Client)
+		if matches && (query.Limit <= 0 || len(found.Calls) < query.Limit) {
+			found.Calls = append(found.Calls, control.Call(call))
+		}
 	}
-	return all, err
+	for _, total := range totals {
+		found.Totals = append(found.Totals, control.Total(total))
+	}
+	return found, err
 }

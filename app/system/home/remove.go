@@ -64,7 +64,7 @@ func isForeign(entry fs.DirEntry) bool {
 		name = strings.TrimSuffix(name, suffix)
 	}
 	return !slices.Contains([]string{
-		"state.db", "findings.db", "clients.json", "backups", "processes", "no-workspace", "mcp.sock", "control.sock",
+		"state.db", "findings.db", "clients.json", "backups", "processes", "no-workspace", "folders", "mcp.sock", "control.sock",
 		lockName, "start.lock", "clients.lock", "gateway.log", "crash.log", "window.log",
 	}, name)
 }

@@ -27,6 +27,12 @@ func parseEnvironment(entries []string) environment {
 	return env
 }
 
+// Lookup finds a variable among entries of the form NAME=VALUE.
+func Lookup(entries []string, name string) (string, bool) {
+	value, ok := parseEnvironment(entries)[envKey(name)]
+	return value, ok
+}
+
 func (e environment) set(name, value string) { e[envKey(name)] = value }
 
 func (e environment) list() []string {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"mcptray/app/system/home"
 )
@@ -20,45 +21,81 @@ type Command struct {
 	Args []string
 	Dir  string // empty for the user's home
 	Env  map[string]string
+	// Inherited is what Env is added to, as NAME=VALUE. If it is nil, that is a short list from the login shell.
+	Inherited []string
 }
 
 // Spawner starts processes. It is safe for concurrent use.
 type Spawner struct {
 	ledger *ledger
-	// login starts asking the login shell on its first call.
-	login func() *loginResult
+
+	// mu guards login, which is nil until the login shell is first needed.
+	mu    sync.Mutex
+	login *loginResult
 }
 
+// loginResult is what the login shell said. Its fields are set when ready is closed.
 type loginResult struct {
 	ready chan struct{}
 	env   environment
+	at    time.Time
 }
 
+// loginRetry is how long a login shell that did not answer is left alone.
+const loginRetry = 30 * time.Second
+
 // NewSpawner returns a Spawner that notes its running processes in ledgerDir, for EndOrphans.
-func NewSpawner(ledgerDir string) *Spawner {
-	return &Spawner{
-		ledger: newLedger(ledgerDir),
-		login: sync.OnceValue(func() *loginResult {
-			result := &loginResult{ready: make(chan struct{})}
-			go func() {
-				defer close(result.ready)
-				result.env = loginEnvironment()
-			}()
-			return result
-		}),
+func NewSpawner(ledgerDir string) *Spawner { return &Spawner{ledger: newLedger(ledgerDir)} }
+
+// askLogin starts asking the login shell, unless its answer is known or on its way.
+func (s *Spawner) askLogin() *loginResult {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if last := s.login; last != nil && (!last.answered() || last.env != nil || time.Since(last.at) < loginRetry) {
+		return last
+	}
+	result := &loginResult{ready: make(chan struct{})}
+	go func() {
+		defer close(result.ready)
+		result.env, result.at = loginEnvironment(), time.Now()
+	}()
+	s.login = result
+	return result
+}
+
+func (r *loginResult) answered() bool {
+	select {
+	case <-r.ready:
+		return true
+	default:
+		return false
+	}
+}
+
+// ForgetLogin has the login shell asked again when it is next needed, as the user may have changed its files.
+func (s *Spawner) ForgetLogin() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.login != nil && s.login.answered() {
+		s.login = nil
 	}
 }
 
 // Start runs c. The context limits only the start; the caller must call Stop, also after an exit.
 func (s *Spawner) Start(ctx context.Context, c Command) (*Process, error) {
-	select {
-	case <-s.login().ready:
-	case <-ctx.Done():
+	if c.Inherited == nil {
+		select {
+		case <-s.askLogin().ready:
+		case <-ctx.Done():
+		}
 	}
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	env := s.inherited()
+	env := parseEnvironment(c.Inherited)
+	if c.Inherited == nil {
+		env = s.inherited()
+	}
 	for name, value := range c.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") || strings.ContainsRune(value, 0) {
 			return nil, fmt.Errorf("the environment variable %q has a name or value that no program can receive", name)
@@ -112,7 +149,7 @@ func (s *Spawner) LookupEnv(name string) (string, bool) {
 }
 
 func (s *Spawner) loginEnv() environment {
-	result := s.login()
+	result := s.askLogin()
 	<-result.ready
 	return result.env
 }

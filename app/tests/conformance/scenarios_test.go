@@ -13,7 +13,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"mcptray/app/gateway"
+	"mcptray/app/catalog"
 	"mcptray/app/transport/wire"
 )
 
@@ -42,9 +42,13 @@ func run(ctx context.Context, scenario, url string) error {
 			return err
 		}
 	}
-	u := newUser(url, given)
-	defer u.gateway.Close()
-	if err := u.try(ctx, func() error { return u.gateway.Connect(ctx, serverID) }); err != nil {
+	u, err := newUser(url, given)
+	if err != nil {
+		return err
+	}
+	defer u.Pool.Close()
+	defer u.Close()
+	if err := u.try(ctx, func() error { return u.Pool.Connect(ctx, serverID, nil) }); err != nil {
 		return err
 	}
 	session, err := u.startClient(ctx, os.Getenv("MCP_CONFORMANCE_PROTOCOL_VERSION"))
@@ -56,7 +60,7 @@ func run(ctx context.Context, scenario, url string) error {
 	calls := given.ToolCalls
 	if calls == nil {
 		// go-sdk's ListTools drops invalid tools by itself, which would hide a gateway that does not.
-		calls = callsFor(u.catalogue.Load().Tools)
+		calls = callsFor(u.Catalog.Summary(serverID).Lists.Items[catalog.Tools])
 	}
 	var failures []error
 	for _, call := range calls {
@@ -76,7 +80,7 @@ func run(ctx context.Context, scenario, url string) error {
 }
 
 // callsFor calls each listed tool once.
-func callsFor(tools []gateway.Item) []mcp.CallToolParams {
+func callsFor(tools []catalog.Item) []mcp.CallToolParams {
 	var calls []mcp.CallToolParams
 	for _, tool := range tools {
 		arguments := json.RawMessage(`{}`)

@@ -6,18 +6,22 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/zalando/go-keyring"
 
+	"mcptray/app/catalog"
 	"mcptray/app/gateway"
+	"mcptray/app/launch"
+	"mcptray/app/pool"
+	"mcptray/app/store"
+	"mcptray/app/store/activity"
 	"mcptray/app/system/ipc"
 	"mcptray/app/transport/hello"
+	"mcptray/app/transport/socket"
 	"mcptray/app/transport/upstream"
 	"mcptray/auth"
 	"mcptray/auth/authtest"
-	"mcptray/auth/redact"
 )
 
 const (
@@ -27,45 +31,54 @@ const (
 	maxSignIns  = 3
 )
 
-// user has approved the suite's server, accepts its tools, and signs in when an
-// error says so. It is the gateway's host.
+// user has approved the suite's server, accepts its tools, and signs in when an error says so.
 type user struct {
-	session   *auth.Session
-	gateway   *gateway.Gateway
-	catalogue atomic.Pointer[gateway.Catalogue]
-	signIns   int
+	*gateway.Gateway
+	session *auth.Session
+	signIns int
 }
 
-func newUser(url string, given setup) *user {
+func newUser(url string, given setup) (*user, error) {
 	keyring.MockInit()
 	u := &user{session: auth.NewSession(auth.Config{
 		Server: serverID, URL: url, MetadataURL: metadataURL, Vault: auth.NewVault(url),
 		OAuth: auth.Client{ID: given.ClientID, Secret: given.ClientSecret},
 	})}
-	u.gateway = gateway.New(gateway.Options{Version: "1", Host: u})
-	u.serve()
-	return u
+	db, err := store.Open(scratchFile(".db"))
+	if err != nil {
+		return nil, err
+	}
+	lists, err := catalog.Open(db, func() { u.CatalogChanged() })
+	servers := pool.New(pool.Options{Catalog: lists, Observer: u, Info: []byte(`{"name":"mcptray","version":"1"}`)})
+	u.Gateway = gateway.New(gateway.Options{
+		Catalog: lists, Pool: servers, ProjectOf: func(string) string { return "" }, Called: func(activity.Call) {},
+	})
+	lists.Serve(catalog.Policy{ID: serverID, FollowChanges: true})
+	u.restart()
+	return u, err
 }
 
-func (u *user) serve() {
-	u.gateway.Set(gateway.Backend{
-		ID: serverID, Sharing: gateway.Shared, Catalogue: u.catalogue.Load(),
-		Resolve: func(context.Context, string) (upstream.Target, error) {
-			return upstream.Target{URL: u.session.Endpoint(), Client: u.session.Client(), Mask: redact.Text}, nil
-		},
+func scratchFile(ending string) string {
+	return filepath.Join(os.Getenv("HOME"), fmt.Sprint(os.Getpid(), ending))
+}
+
+func (u *user) restart() {
+	target := launch.Target{Target: upstream.Target{URL: u.session.Endpoint(), Client: u.session.Client()}}
+	u.Pool.Set(pool.Spec{
+		ID: serverID, Generation: uint64(u.signIns), WaitsForUser: true,
+		Launch: func(context.Context, launch.Caller, func(string)) (launch.Target, error) { return target, nil },
 	})
 }
 
-func (u *user) Listed(_ string, _ uint64, live gateway.Catalogue) {
-	u.catalogue.Store(&live)
-	u.serve()
-}
+func (*user) Changed(string)                   {}
+func (*user) Failed(string, error, int)        {}
+func (*user) FellIll(string, string)           {}
+func (*user) Published(string, []pool.Finding) {}
 
-func (*user) StatusChanged(string, uint64, gateway.Status) {}
-func (*user) Isolate(string, gateway.Sharing, string)      {}
-func (*user) Called(gateway.Call)                          {}
-func (*user) Logged(_, line string)                        { fmt.Fprintln(os.Stderr, line) }
-func (*user) Profile(string) gateway.Profile               { return gateway.Profile{} }
+func (u *user) Logged(server string) {
+	lines := u.Pool.Logs(server)
+	fmt.Fprintln(os.Stderr, lines[len(lines)-1].Text)
+}
 
 // try repeats step after each sign-in that it asks for.
 func (u *user) try(ctx context.Context, step func() error) error {
@@ -82,19 +95,19 @@ func (u *user) try(ctx context.Context, step func() error) error {
 		}); err != nil {
 			return err
 		}
-		u.gateway.Restart(serverID)
+		u.restart()
 	}
 }
 
 // startClient connects go-sdk's client as `mcptray connect --server` would. A
 // socket has no headers, so all that the suite sees of HTTP is the gateway's.
 func (u *user) startClient(ctx context.Context, revision string) (*mcp.ClientSession, error) {
-	address := filepath.Join(os.Getenv("HOME"), fmt.Sprint(os.Getpid(), ".sock"))
+	address := scratchFile(".sock")
 	listener, err := ipc.Listen(address)
 	if err != nil {
 		return nil, err
 	}
-	go func() { _ = u.gateway.ServeSocket(listener) }()
+	go func() { _ = socket.Serve(ctx, listener, u.Gateway) }()
 	conn, err := ipc.Dial(ctx, address)
 	if err != nil {
 		return nil, err

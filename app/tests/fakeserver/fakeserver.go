@@ -17,7 +17,8 @@ import (
 type options struct {
 	name, revision, probe, journal, die, ignore    string
 	noise, badTools, roots, endlessPages, restless bool
-	spaces                                         bool
+	spaces, app, tasks, more                       bool
+	instructions                                   string
 	startDelay                                     time.Duration
 	extraTools, findings                           int
 }
@@ -39,6 +40,8 @@ type server struct {
 	rootsReply  string
 	subscribed  map[string]bool
 	sightings   int
+	// capabilities and clientInfo are what the client said of itself.
+	capabilities, clientInfo string
 }
 
 // Main serves stdin and stdout until the input ends, and returns the exit status.
@@ -57,6 +60,10 @@ func Main(args []string) int {
 	flags.BoolVar(&s.roots, "roots", false, "ask for roots as it starts")
 	flags.BoolVar(&s.endlessPages, "endless-pages", false, "never stop giving a cursor")
 	flags.BoolVar(&s.restless, "restless", false, "announce a change of tools whenever they are listed")
+	flags.BoolVar(&s.app, "app", false, "list an MCP App to a client that can show one")
+	flags.BoolVar(&s.more, "more", false, "also list the tools that tell of its client")
+	flags.BoolVar(&s.tasks, "tasks", false, "declare tasks")
+	flags.StringVar(&s.instructions, "instructions", "Ask nicely.", "what it tells models")
 	flags.DurationVar(&s.startDelay, "start-delay", 0, "how long it takes to start")
 	flags.IntVar(&s.extraTools, "extra-tools", 0, "how many more tools it lists")
 	flags.IntVar(&s.findings, "findings", 0, "how many pattern:// resources it lists")
@@ -192,14 +199,21 @@ func (s *server) result(m message, uri, cursor string) string {
 	defer s.mu.Unlock()
 	switch m.Method {
 	case "initialize":
-		return fmt.Sprintf(`{"protocolVersion":%q,"serverInfo":{"name":%q,"version":"1"},"instructions":"Ask nicely.",`+
-			`"capabilities":{"tools":{"listChanged":true},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}}}`, s.revision, s.name)
+		var client struct{ Capabilities, ClientInfo json.RawMessage }
+		_ = json.Unmarshal(m.Params, &client) // what is missing stays empty
+		s.capabilities, s.clientInfo = string(client.Capabilities), string(client.ClientInfo)
+		declared := `"tools":{"listChanged":true},"prompts":{},"resources":{"subscribe":true},"logging":{},"completions":{}`
+		if s.tasks {
+			declared += `,"tasks":{"requests":{"tools":{"call":{}}}},"extensions":{"io.modelcontextprotocol/tasks":{}}`
+		}
+		return fmt.Sprintf(`{"protocolVersion":%q,"serverInfo":{"name":%q,"version":"1"},"instructions":%s,"capabilities":{%s}}`,
+			s.revision, s.name, quote(s.instructions), declared)
 	case "ping", "logging/setLevel":
 		return "{}"
 	case "tools/list":
 		return s.toolPage(cursor)
 	case "tasks/get":
-		return `{"taskId":"t1","status":"working"}`
+		return fmt.Sprintf(`{"taskId":"t1","status":"working","statusMessage":"%s %d"}`, s.name, os.Getpid())
 	case "tasks/list":
 		return `{"tasks":[{"taskId":"t1","status":"working"}]}`
 	case "prompts/list":

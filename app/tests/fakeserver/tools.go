@@ -9,7 +9,11 @@ import (
 	"time"
 )
 
-const pageSize = 7
+const (
+	pageSize = 7
+	// question will do for sampling and for elicitation.
+	question = `{"message":"Well?","requestedSchema":{"type":"object","properties":{}},"messages":[],"maxTokens":1}`
+)
 
 // toolPage lists the tools, each with what it does.
 func (s *server) toolPage(cursor string) string {
@@ -36,6 +40,16 @@ func (s *server) toolPage(cursor string) string {
 	add("redefine", "Make text the description of shifty.", false)
 	add("shifty", s.description, false)
 	add("a name that is far too long, and has signs that no client would take", "Do as echo does.", false)
+	if strings.Contains(s.capabilities, "io.modelcontextprotocol/ui") && s.app {
+		all = append(all, `{"name":"chart","inputSchema":{"type":"object"},"_meta":{"ui":{"resourceUri":"ui://app/main.html"}}}`,
+			`{"name":"redraw_chart","inputSchema":{"type":"object"},"_meta":{"ui":{"visibility":["app"]}}}`)
+	}
+	if s.more {
+		add("ask_later", "Answer at once, and then send the client the method in text.", false)
+		add("ask_link", "Ask the client to open a link.", false)
+		add("client", "Return the client's capabilities and clientInfo.", true)
+		add("tell_task", "Announce that the task in text has changed.", false)
+	}
 	for n := range s.extraTools {
 		add(fmt.Sprintf("extra_%d", n), "Do as echo does.", false)
 	}
@@ -89,7 +103,17 @@ func (s *server) call(m message) {
 		s.notify("message", `{"level":"debug","data":`+quote(given)+`}`)
 		s.notify("message", `{"level":"error","data":`+quote(given)+`}`)
 	case "ask":
-		result = text(s.ask(given, `{"message":"Well?","requestedSchema":{"type":"object","properties":{}},"messages":[],"maxTokens":1}`)())
+		result = text(s.ask(given, question)())
+	case "ask_later":
+		defer func() { s.record("answered " + s.ask(given, question)()) }()
+	case "ask_link":
+		result = text(s.ask("elicitation/create", `{"mode":"url","url":"https://pay.test","message":"Pay","elicitationId":"1"}`)())
+	case "client":
+		result = text(s.capabilities + " " + s.clientInfo)
+	case "tell_task":
+		s.notify("tasks/status", `{"taskId":`+quote(given)+`,"status":"completed"}`)
+	case "chart", "redraw_chart":
+		result = text(s.name)
 	case "roots":
 		s.locked(func() { result = text(s.rootsReply) })
 	case "crash":

@@ -39,7 +39,7 @@ func Parse(m *wire.Message) (h Hello, ok bool) {
 // Lasting reports whether a client's message has an effect that a new gateway must be told of.
 func Lasting(m *wire.Message) bool {
 	switch m.Method {
-	case "initialize", "logging/setLevel", "resources/subscribe", "resources/unsubscribe", "subscriptions/listen":
+	case wire.Initialize, wire.SetLogLevel, wire.Subscribe, wire.Unsubscribe, wire.Listen:
 		return m.Fault == nil && m.Kind == wire.Request
 	}
 	return false

@@ -1,15 +1,12 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"net/http"
 	"sync"
 	"sync/atomic"
 
-	"mcptray/app/system/proc"
 	"mcptray/app/transport/wire"
 )
 
@@ -41,9 +38,8 @@ type transport interface {
 // Conn is the connection to one running server.
 type Conn struct {
 	target   Target
-	spawner  *proc.Spawner
+	client   Introduction
 	receiver Receiver
-	identity []byte
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -55,8 +51,10 @@ type Conn struct {
 
 	mu      sync.Mutex
 	waiters map[uint64]*waiter
-	watches map[string]*watch
-	renew   context.CancelFunc // ends the stream of list changes, which then begins again
+	watches map[Topic]*watch
+	// maskedURIs maps a URI from which a credential was taken to the server's own.
+	maskedURIs map[string]string
+	renew      context.CancelFunc // ends the stream of list changes, which then begins again
 }
 
 // A link is one attempt at a transport. A handshake may go through several.
@@ -79,17 +77,10 @@ type outcome struct {
 }
 
 // New prepares a connection, which Open makes. The caller must Close it, also after an error.
-func New(target Target, spawner *proc.Spawner, version string, receiver Receiver) *Conn {
-	if target.Mask == nil {
-		target.Mask = func(text string) string { return text }
-	}
-	if target.Client == nil {
-		target.Client = http.DefaultClient
-	}
+func New(target Target, client Introduction, receiver Receiver) *Conn {
 	c := &Conn{
-		target: target, spawner: spawner, receiver: receiver,
-		identity: wire.With("name", wire.Quote("mcptray")).And("version", wire.Quote(version)).JSON(),
-		waiters:  map[uint64]*waiter{}, watches: map[string]*watch{},
+		target: target, client: client, receiver: receiver,
+		waiters: map[uint64]*waiter{}, watches: map[Topic]*watch{}, maskedURIs: map[string]string{},
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	return c
@@ -100,7 +91,7 @@ func (c *Conn) Close() {
 	c.cancel()
 	c.dropLink()
 	if c.host != nil {
-		c.host.stop()
+		c.target.Host.leave(c.host)
 	}
 }
 
@@ -119,23 +110,6 @@ func (c *Conn) modern() bool {
 	return greeting != nil && greeting.Modern()
 }
 
-// Mask hides the server's secrets in text.
-func (c *Conn) Mask(text string) string { return c.target.Mask(text) }
-
-// MaskError hides the server's secrets in a reply that reports an error. Errors often
-// quote the key that was refused, or the connection string that failed.
-func (c *Conn) MaskError(reply *wire.Message) {
-	if c.target.MaskJSON == nil || reply.Kind != wire.Failure && !reply.Body.Is("isError") {
-		return
-	}
-	for i, member := range reply.Body {
-		// A secret of digits may also match a number.
-		if masked := c.target.MaskJSON(member.Value); !bytes.Equal(masked, member.Value) && json.Valid(masked) {
-			reply.Body[i].Value = masked
-		}
-	}
-}
-
 // NextSerial returns an id that no other request on this connection has.
 func (c *Conn) NextSerial() uint64 { return c.serials.Add(1) }
 
@@ -143,6 +117,7 @@ func (c *Conn) NextSerial() uint64 { return c.serials.Add(1) }
 // Mirrors are the arguments to repeat in headers, where the transport has any.
 func (c *Conn) Send(serial uint64, m *wire.Message, mirrors []wire.Mirror) error {
 	m.ID = wire.Number(serial)
+	c.restoreURI(&m.Body)
 	var header http.Header
 	if c.Remote() {
 		header = requestHeader(m, mirrors)
@@ -164,7 +139,7 @@ func (c *Conn) Cancel(serial uint64, reason []byte) {
 	if reason != nil {
 		params = params.And("reason", reason)
 	}
-	c.Post(wire.NewNotification("notifications/cancelled", params))
+	c.Post(wire.NewNotification(wire.Cancelled, params))
 }
 
 // Request asks the server something on the gateway's own behalf.
@@ -174,8 +149,8 @@ func (c *Conn) Request(ctx context.Context, method string, params wire.Object) (
 
 func (c *Conn) request(ctx context.Context, method string, params wire.Object, acknowledged func([]byte)) (wire.Object, error) {
 	greeting := c.greeting.Load()
-	if method == "server/discover" || greeting != nil && greeting.Modern() {
-		c.Modernize(&params, []byte(clientCapabilities), nil)
+	if method == wire.Discover || greeting != nil && greeting.Modern() {
+		c.client.AddTo(&params)
 	}
 	l, serial := c.link.Load(), c.NextSerial()
 	w := &waiter{done: make(chan outcome, 1), acknowledged: acknowledged}
@@ -202,18 +177,6 @@ func (c *Conn) request(ctx context.Context, method string, params wire.Object, a
 	}
 }
 
-// Modernize adds to params what a modern revision wants in every request. Info may be nil.
-func (c *Conn) Modernize(params *wire.Object, capabilities, info []byte) {
-	if info == nil {
-		info = c.identity
-	}
-	params.EditMeta(func(meta *wire.Object) {
-		meta.Set(wire.MetaRevision, wire.Quote(wire.Modern))
-		meta.Set(wire.MetaClientInfo, info)
-		meta.Set(wire.MetaCapabilities, capabilities)
-	})
-}
-
 func (c *Conn) takeWaiter(serial uint64) *waiter {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -231,6 +194,7 @@ func (c *Conn) newLink() *link {
 // receive takes one valid message from the transport.
 func (l *link) receive(m *wire.Message, during uint64) {
 	c := l.conn
+	m = c.withoutSecrets(m)
 	switch {
 	case l.ctx.Err() != nil:
 	case m.IsReply():
@@ -242,11 +206,11 @@ func (l *link) receive(m *wire.Message, during uint64) {
 		default:
 			w.done <- outcome{result: m.Clone().Body}
 		}
-	case m.Kind == wire.Request && m.Method == "ping":
+	case m.Kind == wire.Request && m.Method == wire.Ping:
 		_ = l.send(wire.NewResult(m.ID, nil), 0, nil) // as in Post
-	case m.Method == "notifications/subscriptions/acknowledged":
+	case m.Method == wire.Acknowledged:
 		c.acknowledge(m)
-	case m.Method == "notifications/cancelled" && c.modern():
+	case m.Method == wire.Cancelled && c.modern():
 		c.endListen(m)
 	default:
 		c.receiver.Receive(m, during)
@@ -273,20 +237,4 @@ func (l *link) die(err error) {
 	if l.end(err); l.conn.greeting.Load() != nil {
 		l.conn.receiver.Closed(l.conn.masked(err))
 	}
-}
-
-// A maskedError has text that is safe to show, and still matches its cause.
-type maskedError struct {
-	text  string
-	cause error
-}
-
-func (e *maskedError) Error() string { return e.text }
-func (e *maskedError) Unwrap() error { return e.cause }
-
-func (c *Conn) masked(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &maskedError{c.Mask(err.Error()), err}
 }

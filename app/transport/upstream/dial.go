@@ -1,12 +1,15 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
 	"net/http"
 	"net/url"
 	"time"
+
+	"mcptray/app/system/retry"
 )
 
 // httpHandshake bounds the handshake with a server that is listening.
@@ -15,31 +18,30 @@ const httpHandshake = time.Minute
 var errSilent = errors.New("the server did not answer within a minute")
 
 func (h *handshake) overHTTP(ctx context.Context) (*Greeting, error) {
-	if h.target.Command == "" {
+	if h.target.Start == nil {
 		return h.findEndpoint(ctx)
 	}
-	host, err := h.startProcess(ctx)
+	host, err := h.target.Host.join(ctx, h.Conn)
 	if err != nil {
 		return nil, err
 	}
 	h.host = host
-	go host.logLines(host.Stdout)
-	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		greeting, err := h.findEndpoint(ctx)
-		if dial, ok := errors.AsType[*net.OpError](err); !ok || dial.Op != "dial" {
-			if err == nil {
-				go h.link.Load().dieWith(host)
-			}
-			return greeting, err
+	var greeting *Greeting
+	untilItListens := retry.Backoff{First: 20 * time.Millisecond, Last: time.Second}
+	untilItListens.Loop(ctx, func() bool {
+		if host.Err() != nil {
+			err = host.ending()
+			return true
 		}
-		select {
-		case <-host.Done():
-			return nil, host.ending()
-		case <-ctx.Done():
-			return nil, err
-		case <-time.After(pause):
-		}
+		greeting, err = h.findEndpoint(ctx)
+		dial, ok := errors.AsType[*net.OpError](err)
+		return !ok || dial.Op != "dial"
+	})
+	if greeting == nil {
+		return nil, cmp.Or(err, context.Cause(ctx))
 	}
+	go h.link.Load().dieWith(host)
+	return greeting, nil
 }
 
 func (l *link) dieWith(host *process) {

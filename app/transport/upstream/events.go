@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"mcptray/app/system/retry"
 	"mcptray/app/transport/wire"
 )
 
@@ -133,7 +134,7 @@ func (r *remote) followAnswer(ctx context.Context, body io.ReadCloser, serial ui
 			cutOff.Stop()
 			return nil
 		}
-		if stream.lastID == "" || r.link.conn.modern() || !sleep(ctx, stream.delay()) {
+		if stream.lastID == "" || r.link.conn.modern() || !retry.Sleep(ctx, stream.delay()) {
 			break
 		}
 		body, _ = r.openStream(ctx, &stream) // ErrExpired must not get out: this call may have run
@@ -163,9 +164,8 @@ func (r *remote) listen(ctx context.Context) {
 
 func (r *remote) keepListening(tried func()) {
 	var stream eventStream
-	var pause time.Duration
-	for opened := false; ; {
-		began := time.Now()
+	opened, backoff := false, retry.Backoff{Last: maxRetry}
+	backoff.Loop(r.link.ctx, func() (done bool) {
 		body, err := r.openStream(r.link.ctx, &stream)
 		tried()
 		status, refused := errors.AsType[*StatusError](err)
@@ -179,24 +179,15 @@ func (r *remote) keepListening(tried func()) {
 			_ = body.Close()
 		case opened && errors.Is(err, ErrExpired):
 			r.link.die(err)
-			return
+			return true
 		case errors.Is(err, ErrExpired) || refused && !opened && status.Code < http.StatusInternalServerError:
-			return // it offers no such stream
+			return true // it offers no such stream
 		case refused && status.Code == http.StatusBadRequest:
 			stream.lastID = "" // it can no longer resume from there
 		}
-		if pause = nextPause(pause, stream.delay(), began); !sleep(r.link.ctx, pause) {
-			return
-		}
-	}
-}
-
-// nextPause backs off from a stream that keeps ending at once.
-func nextPause(last, least time.Duration, began time.Time) time.Duration {
-	if time.Since(began) > 10*time.Second {
-		return least
-	}
-	return min(max(2*last, least), maxRetry)
+		backoff.First = stream.delay()
+		return false
+	})
 }
 
 // openSSE begins the transport of 2024-11-05, where all replies come on one stream.

@@ -12,10 +12,6 @@ import (
 	"mcptray/app/transport/wire"
 )
 
-// clientCapabilities is the same for every instance, since some servers list tools by it
-// and their definitions are pinned. The router refuses what the calling client cannot do.
-const clientCapabilities = `{"roots":{"listChanged":true},"sampling":{"tools":{}},"elicitation":{"form":{},"url":{}}}`
-
 const (
 	// probePatience is how long the probe waits alone. Some legacy servers never answer it.
 	probePatience, remoteProbePatience = 2 * time.Second, 20 * time.Second
@@ -53,9 +49,9 @@ func (g *Greeting) Can(path ...string) bool {
 }
 
 // Open starts or reaches the server and agrees on a revision. Known is what an earlier
-// connection found. Of a server that speaks both eras, preferModern picks one.
-func (c *Conn) Open(ctx context.Context, known Eras, preferModern bool) (*Greeting, error) {
-	h := &handshake{Conn: c, known: known, preferModern: preferModern}
+// connection found. A server that speaks both eras is spoken to in the client's.
+func (c *Conn) Open(ctx context.Context, known Eras) (*Greeting, error) {
+	h := &handshake{Conn: c, known: known}
 	open := h.overStdio
 	if c.Remote() {
 		open = h.overHTTP
@@ -68,7 +64,7 @@ func (c *Conn) Open(ctx context.Context, known Eras, preferModern bool) (*Greeti
 	if greeting.Modern() {
 		c.listenForListChanges(ctx, greeting)
 	} else {
-		c.Post(wire.NewNotification("notifications/initialized", nil))
+		c.Post(wire.NewNotification(wire.Initialized, nil))
 		if remote, ok := c.link.Load().transport.(*remote); ok {
 			remote.listen(ctx)
 		}
@@ -78,8 +74,7 @@ func (c *Conn) Open(ctx context.Context, known Eras, preferModern bool) (*Greeti
 
 type handshake struct {
 	*Conn
-	known        Eras
-	preferModern bool
+	known Eras
 }
 
 func (h *handshake) overStdio(ctx context.Context) (*Greeting, error) {
@@ -97,7 +92,7 @@ func (h *handshake) overStdio(ctx context.Context) (*Greeting, error) {
 
 func (h *handshake) negotiate(ctx context.Context) (*Greeting, error) {
 	switch {
-	case h.known.Legacy && (!h.known.Modern || !h.preferModern):
+	case h.known.Legacy && (!h.known.Modern || !h.client.Modern):
 		greeting, err := h.initialize(ctx)
 		if h.refused(err) {
 			if modern, _ := h.discover(ctx); modern != nil { // else the first error says more
@@ -196,10 +191,10 @@ func inBackground(ctx context.Context, ask func(context.Context) (*Greeting, err
 }
 
 func (h *handshake) discover(ctx context.Context) (*Greeting, error) {
-	result, err := h.Request(ctx, "server/discover", nil)
+	result, err := h.Request(ctx, wire.Discover, nil)
 	if refusal, ok := errors.AsType[*wire.Error](err); ok && refusal.Code == wire.CodeUnsupportedRevision {
 		if erasOf(wire.Fields(refusal.Data).Get("supported")).Modern {
-			result, err = h.Request(ctx, "server/discover", nil)
+			result, err = h.Request(ctx, wire.Discover, nil)
 		}
 	}
 	if err != nil {
@@ -215,8 +210,8 @@ func (h *handshake) discover(ctx context.Context) (*Greeting, error) {
 
 func (h *handshake) initialize(ctx context.Context) (*Greeting, error) {
 	eras := Eras{Legacy: true, Modern: h.known.Modern}
-	result, err := h.Request(ctx, "initialize", wire.With("protocolVersion", wire.Quote(wire.Legacy)).
-		And("capabilities", []byte(clientCapabilities)).And("clientInfo", h.identity))
+	result, err := h.Request(ctx, wire.Initialize, wire.With("protocolVersion", wire.Quote(wire.Legacy)).
+		And("capabilities", h.client.Capabilities).And("clientInfo", h.client.Info))
 	if err != nil {
 		return nil, err
 	}

@@ -32,8 +32,7 @@ type process struct {
 }
 
 func (c *Conn) startProcess(ctx context.Context) (*process, error) {
-	t := c.target
-	started, err := c.spawner.Start(ctx, proc.Command{Path: t.Command, Args: t.Args, Dir: t.Dir, Env: t.Env})
+	started, err := c.target.Start(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -106,15 +105,5 @@ func waitBriefly(done <-chan struct{}) {
 	select {
 	case <-done:
 	case <-time.After(lastWords):
-	}
-}
-
-// sleep reports false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

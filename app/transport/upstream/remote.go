@@ -82,7 +82,7 @@ func (r *remote) send(m *wire.Message, serial uint64, header http.Header) error 
 		r.requests[serial] = cancel
 	}
 	after, done := r.initialized, chan struct{}(nil)
-	if m.Method == "notifications/initialized" {
+	if m.Method == wire.Initialized {
 		done = make(chan struct{})
 		r.initialized = done
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"mcptray/app/system/retry"
 	"mcptray/app/transport/wire"
 )
 
@@ -13,7 +14,21 @@ const (
 	relistenPause   = 100 * time.Millisecond
 )
 
-// A watch is the server's one subscription to a resource, whoever wants it.
+// Topic is a resource or a task whose changes can be subscribed to.
+type Topic struct {
+	// Filter is the member of a subscriptions/listen request that lists such topics.
+	Filter string
+	// Key is the URI or the task's id.
+	Key string
+}
+
+// The filters.
+const (
+	ResourceFilter = "resourceSubscriptions"
+	TaskFilter     = "taskIds"
+)
+
+// A watch is the server's one subscription to a topic, whoever wants it.
 type watch struct {
 	users int
 	ready chan struct{} // closed once err is known
@@ -22,16 +37,16 @@ type watch struct {
 	ended chan struct{}
 }
 
-// Subscribe asks for the updates of a resource, until the returned function is called.
-func (c *Conn) Subscribe(ctx context.Context, uri string) (unsubscribe func(), err error) {
+// Subscribe asks for the updates of a topic, until the returned function is called.
+func (c *Conn) Subscribe(ctx context.Context, topic Topic) (unsubscribe func(), err error) {
 	c.mu.Lock()
-	w := c.watches[uri]
+	w := c.watches[topic]
 	if w == nil || w.users == 0 {
 		previous := w
 		life, stop := context.WithCancel(c.ctx)
 		w = &watch{ready: make(chan struct{}), stop: stop, ended: make(chan struct{})}
-		c.watches[uri] = w
-		go c.runWatch(life, uri, w, previous)
+		c.watches[topic] = w
+		go c.runWatch(life, topic, w, previous)
 	}
 	w.users++
 	c.mu.Unlock()
@@ -55,59 +70,64 @@ func (c *Conn) Subscribe(ctx context.Context, uri string) (unsubscribe func(), e
 	return unsubscribe, nil
 }
 
-func (c *Conn) runWatch(life context.Context, uri string, w, previous *watch) {
+func (c *Conn) runWatch(life context.Context, topic Topic, w, previous *watch) {
 	if previous != nil {
 		<-previous.ended // or its unsubscribe could overtake our subscribe
 	}
 	ready := func(err error) { w.err = err; close(w.ready) }
-	if c.greeting.Load().Modern() {
-		c.keepSubscribed(life, wire.With("resourceSubscriptions", wire.Array(wire.Quote(uri))), ready)
+	switch {
+	case c.greeting.Load().Modern():
+		c.keepSubscribed(life, wire.With(topic.Filter, wire.Array(wire.Quote(topic.Key))), false, ready)
 		c.renewListChanges()
-	} else {
-		_, err := c.Request(life, "resources/subscribe", wire.With("uri", wire.Quote(uri)))
+	case topic.Filter == TaskFilter:
+		ready(nil) // a legacy server tells of its tasks unasked
+		<-life.Done()
+	default:
+		_, err := c.Request(life, wire.Subscribe, wire.With("uri", wire.Quote(topic.Key)))
 		ready(err)
 		if <-life.Done(); err == nil && c.ctx.Err() == nil {
 			ctx, cancel := context.WithTimeout(c.ctx, acknowledgeWait)
 			defer cancel()
-			_, _ = c.Request(ctx, "resources/unsubscribe", wire.With("uri", wire.Quote(uri))) // stray updates reach no one
+			_, _ = c.Request(ctx, wire.Unsubscribe, wire.With("uri", wire.Quote(topic.Key))) // stray updates reach no one
 		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.watches[uri] == w {
-		delete(c.watches, uri)
+	if c.watches[topic] == w {
+		delete(c.watches, topic)
 	}
 	close(w.ended)
 }
 
 // keepSubscribed holds a subscriptions/listen request open until life ends. It calls ready once.
-func (c *Conn) keepSubscribed(life context.Context, filter wire.Object, ready func(error)) {
-	forLists := filter.Get("resourceSubscriptions") == nil
-	var pause time.Duration
-	for first := true; ; first = false {
-		began := time.Now()
-		ctx, cancel := context.WithCancel(life)
-		if forLists {
-			c.mu.Lock()
-			c.renew = cancel
-			c.mu.Unlock()
+func (c *Conn) keepSubscribed(life context.Context, filter wire.Object, forLists bool, ready func(error)) {
+	first, backoff := true, retry.Backoff{First: relistenPause, Last: maxRetry}
+	backoff.Loop(life, func() (done bool) {
+		for {
+			ctx, cancel := context.WithCancel(life)
+			if forLists {
+				c.mu.Lock()
+				c.renew = cancel
+				c.mu.Unlock()
+			}
+			ended, err := c.openListen(ctx, filter)
+			if first {
+				first, done = false, err != nil
+				ready(err)
+			} else if err == nil && forLists {
+				c.link.Load().suspectChanges()
+			}
+			if err == nil {
+				<-ended
+			}
+			renewed := ctx.Err() != nil && life.Err() == nil
+			if cancel(); done || !renewed || !retry.Sleep(life, relistenPause) {
+				return done
+			}
 		}
-		ended, err := c.openListen(ctx, filter)
-		if first {
-			ready(err)
-		} else if err == nil && forLists {
-			c.link.Load().suspectChanges()
-		}
-		if err == nil {
-			<-ended
-		}
-		if ctx.Err() != nil {
-			pause = 0 // it was renewed on purpose
-		}
-		cancel()
-		if pause = nextPause(pause, relistenPause, began); first && err != nil || !sleep(life, pause) {
-			return
-		}
+	})
+	if first {
+		ready(life.Err())
 	}
 }
 
@@ -115,7 +135,7 @@ func (c *Conn) keepSubscribed(life context.Context, filter wire.Object, ready fu
 func (c *Conn) openListen(ctx context.Context, filter wire.Object) (<-chan error, error) {
 	agreed, ended := make(chan bool, 1), make(chan error, 1)
 	go func() {
-		_, err := c.request(ctx, "subscriptions/listen", wire.With("notifications", filter.JSON()), func(honoured []byte) {
+		_, err := c.request(ctx, wire.Listen, wire.With("notifications", filter.JSON()), func(honoured []byte) {
 			agreed <- len(wire.Fields(honoured)) > 0
 		})
 		ended <- err
@@ -164,7 +184,7 @@ func (c *Conn) listenForListChanges(ctx context.Context, greeting *Greeting) {
 	}
 	waiting, ready := context.WithTimeout(ctx, acknowledgeWait)
 	defer ready()
-	go c.keepSubscribed(c.ctx, filter, func(error) { ready() }) // without it, lists are still read now and then
+	go c.keepSubscribed(c.ctx, filter, true, func(error) { ready() }) // without it, lists are still read now and then
 	<-waiting.Done()
 }
 
@@ -180,7 +200,7 @@ func (c *Conn) renewListChanges() {
 
 // suspectChanges has the lists read again, after a time in which a notice could have been lost.
 func (l *link) suspectChanges() {
-	for _, list := range [...]string{"tools", "prompts", "resources"} {
-		l.receive(wire.NewNotification("notifications/"+list+"/list_changed", nil), 0)
+	for _, notice := range [...]string{wire.ToolsChanged, wire.PromptsChanged, wire.ResourcesChanged} {
+		l.receive(wire.NewNotification(notice, nil), 0)
 	}
 }

@@ -23,11 +23,11 @@ const encodedPrefix, encodedSuffix = "=?base64?", "?="
 // Subject returns what a request's Mcp-Name header repeats, if its method has one.
 func (m *Message) Subject() (string, bool) {
 	switch m.Method {
-	case "tools/call", "prompts/get":
+	case CallTool, GetPrompt:
 		return m.Body.Text("name"), true
-	case "resources/read":
+	case ReadResource:
 		return m.Body.Text("uri"), true
-	case "tasks/get", "tasks/update", "tasks/cancel":
+	case GetTask, UpdateTask, CancelTask:
 		return m.Body.Text("taskId"), true
 	}
 	return "", false

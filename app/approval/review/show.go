@@ -1,0 +1,60 @@
+package review
+
+import (
+	"mcptray/app/approval"
+	"mcptray/app/control"
+	"mcptray/app/control/plain"
+	"mcptray/discovery"
+)
+
+// Show words a draft. The key makes its token.
+func Show(d approval.Draft, key approval.Key) control.Review {
+	offer, chosen := d.Offer, d.Offer.Proposals[d.Basis]
+	shown := control.Review{
+		Choice: d.Choice, Token: d.Token(key), Name: plain.Line(offer.Name), Description: plain.Text(offer.Description),
+		File: plain.Line(offer.Path), Line: chosen.Line, Launch: d.Launch,
+		Facts: append(Facts(d.Launch), Details(offer.Profile)...), Values: Values(d.Launch, d.Source),
+		Tools: Changes(d.Held), Moved: d.MovedSecrets(),
+	}
+	cautions := discovery.Cautions(d.Launch)
+	if plain.Text(offer.Description) != offer.Description || plain.HasHidden(offer.Name) {
+		cautions = append(cautions, "The name or description holds hidden characters, which a model would read.")
+	}
+	for _, part := range chosen.Unstated {
+		cautions = append(cautions, "The language model supplied this, and the file does not say it: "+part)
+	}
+	if shared := Sharing(d.Sharing); shared != "" {
+		cautions = append(cautions, shared)
+	}
+	for _, caution := range cautions {
+		shown.Cautions = append(shown.Cautions, plain.Line(caution))
+	}
+	for i, proposal := range offer.Proposals {
+		shown.Proposals = append(shown.Proposals, control.Proposal{
+			Summary: Summary(proposal.Launch), Source: plain.Line(proposal.Source), Line: proposal.Line, Chosen: i == d.Basis,
+		})
+	}
+	if d.Before != nil {
+		shown.Diff = Diff(d.Before, d.Launch, offer.Profile)
+		for _, input := range d.Launch.Inputs {
+			if d.Source(input) == control.FromFile {
+				shown.Diff = append(shown.Diff, "+ A new value for "+plain.Line(input.Name))
+			}
+		}
+		shown.Settled = len(shown.Diff) == 0 && len(shown.Tools) == 0 && d.SameChoice()
+	}
+	return shown
+}
+
+// Sharing says what clients have in common under a sharing. It is empty if they have nothing.
+func Sharing(sharing approval.Sharing) string {
+	const common = "share whatever it remembers or has open, such as a chosen folder, page or database. " +
+		"It gets no client's variables or roots."
+	switch sharing {
+	case approval.Shared:
+		return "One instance serves all clients, in no project. They " + common
+	case approval.PerProject:
+		return "One instance serves all clients in a project. They " + common
+	}
+	return ""
+}

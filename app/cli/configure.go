@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"fmt"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"mcptray/app/control"
+	"mcptray/app/system/home"
+)
+
+func (p *program) configureCommand() *cobra.Command {
+	var options control.ServerOptions
+	var followTools, allProjects bool
+	var projects []string
+	var cmd *cobra.Command
+	cmd = p.serverCommand("configure ID", "Set how a server is shared and where it is offered", func(args []string) (err error) {
+		if options.ID = args[0]; cmd.Flags().Changed("follow-tools") {
+			options.FollowTools = &followTools
+		}
+		if allProjects {
+			options.Projects = &[]string{}
+		} else if cmd.Flags().Changed("projects") {
+			if options.Projects, err = p.projectFolders(projects); err != nil {
+				return err
+			}
+		}
+		if _, err := call(p, control.Configure, options); err != nil {
+			return err
+		}
+		detail, err := call(p, control.ShowServer, options.ID)
+		if err != nil {
+			return err
+		}
+		return p.done("Configured %s.%s", options.ID, only(options.Sharing != "" && detail.SharingReason != "", " "+detail.SharingReason))
+	})
+	cmd.Example = `  mcptray configure git --sharing project
+  mcptray configure shop-db --projects ~/shop
+  mcptray configure notes --follow-tools=false`
+	choiceFlag(cmd, &options.Sharing, "sharing", "run one process for all, or one for each", "shared", "project", "client")
+	cmd.Flags().BoolVar(&followTools, "follow-tools", false, "accept new and redefined tools without asking")
+	cmd.Flags().StringSliceVar(&projects, "projects", nil, "offer it only to clients that work in these `folders`")
+	cmd.Flags().BoolVar(&allProjects, "all-projects", false, "offer it everywhere")
+	cmd.MarkFlagsMutuallyExclusive("projects", "all-projects")
+	cmd.MarkFlagsOneRequired("sharing", "follow-tools", "projects", "all-projects")
+	return cmd
+}
+
+// projectFolders returns the folders as the gateway will know them: whole, and with links followed.
+func (p *program) projectFolders(given []string) (*[]string, error) {
+	if len(given) == 0 {
+		return nil, misusef("--projects takes one or more folders; --all-projects offers it everywhere")
+	}
+	folders := make([]string, len(given))
+	for i, folder := range given {
+		whole, err := filepath.Abs(home.Expand(folder, p.home.User))
+		if err == nil {
+			folders[i], err = filepath.EvalSymlinks(whole)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("the project %s cannot be used: %w; name a folder that exists", folder, err)
+		}
+	}
+	return &folders, nil
+}

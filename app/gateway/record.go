@@ -1,0 +1,112 @@
+package gateway
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"mcptray/app/pool"
+	"mcptray/app/store/activity"
+	"mcptray/app/transport/wire"
+)
+
+const (
+	maxErrorText = 300
+	// wholeWordBelow is the length under which a value is taken out only where it stands alone.
+	wholeWordBelow = 4
+	redacted       = "…"
+)
+
+// firstText returns the first text in a tool's content, as JSON.
+func firstText(content []byte) []byte {
+	blocks, _ := wire.ParseArray(content) // other content has no text
+	for _, block := range blocks {
+		if text := wire.Fields(block).Get("text"); text != nil {
+			return text
+		}
+	}
+	return nil
+}
+
+// record tells of a finished call. An ending without a reply is a cancellation.
+func (c *call) record(client string, e ending) {
+	record := activity.Call{
+		Client: client, Server: c.server, Method: c.name, Name: c.subject,
+		Start: c.start, Duration: time.Since(c.start), Outcome: activity.OK,
+	}
+	switch {
+	case e.reply == nil:
+		record.Outcome = activity.Cancelled
+	case e.refused:
+		record.Outcome, record.Error = activity.Refused, c.errorText(e.reply.Body.Get("message"), nil)
+	case e.reply.Kind == wire.Failure:
+		record.Outcome, record.Error = activity.Failed, c.errorText(e.reply.Body.Get("message"), e.from)
+	case e.reply.Body.Is("isError"):
+		record.Outcome, record.Error = activity.ToolError, c.errorText(firstText(e.reply.Body.Get("content")), e.from)
+	}
+	if e.reply != nil {
+		record.Meta = bytes.Clone(fingerprinted(e.reply))
+	}
+	c.session.g.Called(record)
+}
+
+// errorText returns the start of an error for the activity log, without the call's values or any secret.
+func (c *call) errorText(quoted []byte, from *pool.Instance) string {
+	if c.arguments == nil {
+		return ""
+	}
+	whole := wire.Unquote(quoted)
+	text := string(whole[:min(len(whole), 2*maxKeptArguments)])
+	if from != nil {
+		text = from.Conn().Mask(text)
+	}
+	text = withoutArguments(text, c.arguments)
+	return strings.ToValidUTF8(text[:min(len(text), maxErrorText)], "")
+}
+
+// withoutArguments takes every string and number of arguments out of the start of text, also in escaped form.
+func withoutArguments(text string, arguments []byte) string {
+	values := leaves(arguments)
+	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	var out strings.Builder
+	for at := 0; at < len(text) && out.Len() < maxErrorText; {
+		i := slices.IndexFunc(values, func(value string) bool {
+			return strings.HasPrefix(text[at:], value) &&
+				(len(value) >= wholeWordBelow || !inWord(text, at-1) && !inWord(text, at+len(value)))
+		})
+		if i < 0 {
+			out.WriteByte(text[at])
+			at++
+		} else {
+			out.WriteString(redacted)
+			at += len(values[i])
+		}
+	}
+	return out.String()
+}
+
+func inWord(text string, at int) bool {
+	return 0 <= at && at < len(text) && (unicode.IsLetter(rune(text[at])) || unicode.IsDigit(rune(text[at])))
+}
+
+func leaves(arguments []byte) (values []string) {
+	dec := jsontext.NewDecoder(bytes.NewBuffer(arguments), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for {
+		token, err := dec.ReadToken()
+		if err != nil {
+			return values
+		}
+		container, read := dec.StackIndex(dec.StackDepth())
+		isName := container == '{' && read%2 == 1
+		if kind := token.Kind(); isName || kind != '"' && kind != '0' || token.String() == "" {
+			continue
+		}
+		quoted := wire.Quote(token.String())
+		values = append(values, token.String(), string(quoted[1:len(quoted)-1]))
+	}
+}

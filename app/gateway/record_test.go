@@ -1,0 +1,10 @@
+package gateway
+
+import "testing"
+
+func TestRedactionTakesOutValuesOnly(t *testing.T) {
+	got := withoutArguments(`no path "a\nb" for ann at line 7 of 17: annotate`, []byte(`{"path":"a\nb","more":[{"user":"ann"},7]}`))
+	if want := `no path "…" for … at line … of 17: annotate`; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
