@@ -23,7 +23,7 @@ const issuerTimeout = 5 * time.Second
 // decisions answers the calls that give, refuse and withdraw approvals.
 type decisions struct{ *parts }
 
-func (d decisions) review(_ context.Context, choice control.Choice) (control.Review, error) {
+func (d decisions) review(ctx context.Context, choice control.Choice) (control.Review, error) {
 	s, err := d.current(choice.ID)
 	if err != nil {
 		return control.Review{}, err
@@ -32,7 +32,7 @@ func (d decisions) review(_ context.Context, choice control.Choice) (control.Rev
 	if err != nil {
 		return control.Review{}, err
 	}
-	return review.Show(draft, d.reviewKey), nil
+	return review.Place(review.Show(draft, d.reviewKey), d.surroundings(ctx, s, draft.Launch)), nil
 }
 
 // approve records the approval, then connects.

@@ -28,7 +28,6 @@ func TestEachMatterIsToldOnce(t *testing.T) {
 	for i := range 7 {
 		w.dropLocal(fmt.Sprint("early-", i), nil)
 	}
-	w.write(w.descriptor("README.md"), "Nothing to run here.")
 	w.expect("early-6", control.Pending)
 	equal(w, "what a late tray is told", (<-w.tray()).Title, "7 MCP servers need you")
 
@@ -36,6 +35,15 @@ func TestEachMatterIsToldOnce(t *testing.T) {
 	notices := w.tray()
 	w.write(w.descriptor("late.md"), "# Late\u202e\n\n- **URL**: https://late.test/mcp\n")
 	notice := <-notices
-	equal(w, "the next title", notice.Title, `New MCP server: Late\u202e (late)`)
+	equal(w, "the next title", notice.Title, "New MCP server: late")
+	equal(w, "its body", notice.Body, `Nothing runs until you approve it. It calls itself Late\u202e.`)
 	equal(w, "where it leads", notice.Open, control.Destination{Screen: control.ReviewScreen, Subject: "late"})
+}
+
+func TestAFileThatCannotBeUsedIsTold(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.descriptor("prose.md"), "Nothing to run here.")
+	notice := <-w.tray()
+	equal(w, "the title", notice.Title, "The file of prose cannot be used")
+	equal(w, "where it leads", notice.Open, control.Destination{Screen: control.ServersScreen, Subject: "prose"})
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"os"
 	"time"
 
 	"mcptray/app/approval"
@@ -72,9 +73,24 @@ func (o observer) matters() (waiting []notices.Matter, unsettled []string) {
 		case importing:
 		case row.Attention != "" && !row.Off:
 			waiting = append(waiting, notices.Matter{Server: row, Question: s.Question(observed.Held)})
-		case s.Offer != nil && (row.State == control.Unreadable || row.State == control.Disabled || row.State == control.Failing):
+		case s.Offer != nil && row.State == control.Unreadable:
+			if unsettled = append(unsettled, s.ID); o.isAtRest(s.Offer.Path) {
+				waiting = append(waiting, notices.Matter{Server: row})
+			}
+		case s.Offer != nil && (row.State == control.Disabled || row.State == control.Failing):
 			unsettled = append(unsettled, s.ID)
 		}
 	}
 	return waiting, unsettled
+}
+
+// isAtRest reports whether a file has been left alone for a moment, since one that is still being written is
+// unreadable too. If not, the notices are considered again once it may be.
+func (o observer) isAtRest(path string) bool {
+	const rest = time.Second
+	if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()).Abs() < rest {
+		time.AfterFunc(rest, o.notices.Consider)
+		return false
+	}
+	return true
 }

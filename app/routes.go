@@ -38,9 +38,12 @@ func routeServers(mux *control.Mux, p *parts) {
 	control.Handle(mux, control.Approve, decide.approve)
 	control.Do(mux, control.Reject, decide.reject)
 	control.Do(mux, control.Revoke, decide.revoke)
+	control.Handle(mux, control.RemoveServer, removals{p}.remove)
+	control.Handle(mux, control.PutBack, removals{p}.putBack)
 
 	control.Handle(mux, control.AddServer, add.add)
 	control.Handle(mux, control.AskModel, add.askModel)
+	control.Handle(mux, control.Describe, add.describe)
 	control.Handle(mux, control.SearchRegistry, add.searchRegistry)
 
 	query(mux, control.ListSecrets, secrets{p}.list)

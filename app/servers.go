@@ -45,7 +45,7 @@ func (c serverCalls) show(_ context.Context, id string) (control.Detail, error) 
 	observed, log := c.observe(s), c.pool.Logs(id)
 	detail := control.Detail{
 		Server: s.Row(observed), Health: observed.Health, FollowTools: s.FollowTools, Projects: s.Projects,
-		PlainSecrets: s.PlainSecrets(), Log: log[max(0, len(log)-shownLogLines):],
+		NotFor: s.NotFor, PlainSecrets: s.PlainSecrets(), Log: log[max(0, len(log)-shownLogLines):],
 	}
 	if s.Offer.Usable() {
 		draft, err := s.Draft(control.Choice{ID: id}, observed.Held)

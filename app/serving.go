@@ -42,7 +42,7 @@ func policyOf(s approval.Server) catalog.Policy {
 	return catalog.Policy{
 		ID: s.ID, Name: cmp.Or(profile.Name, s.ID), Description: profile.Description,
 		ToolsOff: s.ToolsOff, FollowChanges: s.FollowTools, Shared: s.EffectiveSharing() != approval.PerClient,
-		Projects: s.Projects, OwnEntries: s.OwnEntries, OwnEntryTools: s.OwnEntryTools,
+		Projects: s.Projects, NotFor: s.NotFor, OwnEntries: s.OwnEntries, OwnEntryTools: s.OwnEntryTools,
 	}
 }
 

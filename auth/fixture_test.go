@@ -58,6 +58,8 @@ func (k *memoryKeyring) snapshot() map[string]string {
 	return maps.Clone(k.entries)
 }
 
+func (*memoryKeyring) Present(context.Context) bool { return true }
+
 func (*memoryKeyring) Ready(context.Context) error { return nil }
 
 func (k *memoryKeyring) Get(entry string) (text string, err error) {

@@ -72,6 +72,11 @@ func (p *platform) Ready(ctx context.Context) error {
 	return ErrLocked
 }
 
+func (p *platform) Present(ctx context.Context) bool {
+	conn, err := p.bus()
+	return err == nil && findCollection(ctx, conn).owner != ""
+}
+
 func (p *platform) bus() (*dbus.Conn, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -14,6 +14,8 @@ type platform struct{}
 
 func (*platform) Ready(context.Context) error { return nil }
 
+func (*platform) Present(context.Context) bool { return true }
+
 func (*platform) supervise(call func() error) error { return call() }
 
 // meansLocked reads the exit status of macOS's security tool, which is the low

@@ -31,6 +31,8 @@ type backend interface {
 	// Ready waits for a locked store until ctx ends. The other methods cannot
 	// be cancelled.
 	Ready(ctx context.Context) error
+	// Present reports whether the store is known to be there, locked or not. It never asks the user.
+	Present(ctx context.Context) bool
 	Get(entry string) (string, error)
 	Set(entry, text string) error
 	Delete(entry string) error

@@ -149,6 +149,11 @@ func TestCautions(t *testing.T) {
 		if got := Cautions(entry(t, "{"+text+"}")); len(got) != min(len(want), 1) || want != "" && !strings.Contains(got[0], want) {
 			t.Errorf("%s gives %q", text, got)
 		}
+		for _, warning := range Warnings(entry(t, "{"+text+"}")) {
+			if warning.Remedy == "" {
+				t.Errorf("%q has no remedy", warning.Text)
+			}
+		}
 	}
 }
 

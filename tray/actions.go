@@ -13,6 +13,7 @@ import (
 	"mcptray/app/control/plain"
 	"mcptray/auth"
 	"mcptray/tray/menu"
+	"mcptray/tray/opener"
 )
 
 // click carries out an action, and tells the user if it failed.
@@ -54,6 +55,8 @@ func (t *tray) perform(ctx context.Context, action menu.Action) (failure string,
 			err = browser.OpenURL(t.Home.Descriptors) // each system's opener takes a path
 		}
 		return "Could not open " + t.Home.Descriptors, detailsOf(""), err
+	case menu.OpenFile:
+		return "Could not open " + a.Path, detailsOf(""), opener.Text(a.Path)
 	case menu.Quit:
 		_, _ = control.Quit.Call(ctx, t.Control, control.None{}) // it may be gone before it answers
 		t.quit()
@@ -89,7 +92,7 @@ func (t *tray) approve(ctx context.Context, shown menu.Approve) error {
 // tellUnlessReady leaves a server that waits for the user to the gateway's own notice.
 func (t *tray) tellUnlessReady(server control.Server, outcome string) {
 	if server.State != control.Ready && server.Attention == "" {
-		t.tell(detailsOf(server.ID), server.ID+" "+outcome, server.Reason)
+		t.tell(detailsOf(server.ID), server.ID+" "+outcome, server.Why.Sentence())
 	}
 }
 
@@ -108,7 +111,7 @@ func (t *tray) reject(ctx context.Context, shown menu.Reject) error {
 func (t *tray) restart(ctx context.Context, id string) error {
 	server, err := control.Restart.Call(ctx, t.Control, id)
 	if err == nil && server.State != control.Ready {
-		t.tell(detailsOf(id), id+" is still not ready", server.Reason)
+		t.tell(detailsOf(id), id+" is still not ready", server.Why.Sentence())
 	}
 	return err
 }
@@ -132,7 +135,7 @@ func (t *tray) signIn(ctx context.Context, id string) error {
 			return
 		}
 		if err := auth.OpenBrowser(progress.URL); err != nil {
-			cancel(fmt.Errorf("%w; `mcptray login %s --no-browser` prints the link", err, id))
+			cancel(fmt.Errorf("%w; click here, and Sign in there shows the link", err))
 		}
 	})
 	if err != nil {

@@ -133,15 +133,36 @@ func TestFailedFirstConnectionIsTold(t *testing.T) {
 	})
 }
 
+func TestAnUnusableFileIsToldAndOpened(t *testing.T) {
+	onDesktop(t, func(d *desktop) {
+		tools := filepath.Join(d.home.User, "tools")
+		d.write(filepath.Join(tools, "xdg-open"), "#!/bin/sh\necho \"file $1\" >>\"$HOME/opened\"\n")
+		d.Setenv("PATH", tools+":"+os.Getenv("PATH"))
+		d.startTray()
+		d.drop("notes", "# Notes\n\nNothing here says how to start it.\n")
+		d.awaitNotice("The file of notes cannot be used")
+		d.click("notes: its file cannot be used", "Open the file")
+		d.awaitOpened("file " + filepath.Join(d.home.Descriptors, "notes.md"))
+	})
+}
+
+func TestAMissingKeyringAndProgramAreWarnedOf(t *testing.T) {
+	onDesktop(t, func(d *desktop) {
+		d.drop("a", "```json\n"+`{"mcpServers":{"a":{"command":"no-such-program","env":{"API_KEY":"q7Zk2mW9xR4tB8nL5vC3"}}}}`+"\n```\n")
+		d.startTray()
+		d.awaitMenu("Caution: No keyring is running")
+		d.awaitMenu("Caution: It cannot start yet")
+	}, "--no-keyring")
+}
+
 func TestHostileTextStaysText(t *testing.T) {
 	onDesktop(t, func(d *desktop) {
 		d.startTray()
 		d.write(filepath.Join(d.home.Descriptors, "a.md"), "---\nname: <b>x_y & z\u202e\n---\n"+descriptor("a", "run_it", "line\nApprove", "__init__"))
-		d.drop("b", descriptor("b", "true", "b"))
-		if drawn := d.awaitNotice("2 MCP servers")[0].Message.Data; !strings.Contains(drawn, `&lt;b&gt;x_y &amp; z\u202e`) {
+		if drawn := d.awaitNotice("New MCP server: a")[0].Message.Data; !strings.Contains(drawn, `&lt;b&gt;x_y &amp; z\u202e`) {
 			d.Error("the notification was drawn as", drawn)
 		}
-		d.awaitMenu(`Review a (<b>x_y & z\u202e)`)
+		d.awaitMenu(`Calls itself: <b>x_y & z\u202e`)
 		d.awaitMenu(`Command: run_it "line\nApprove" __init__`)
 	})
 }
@@ -169,6 +190,7 @@ func TestCommandsAtTheFootOfTheMenu(t *testing.T) {
 		d.write(filepath.Join(tools, "xdg-open"), "#!/bin/sh\necho \"folder $1\" >>\"$HOME/opened\"\n")
 		d.Setenv("PATH", tools+":"+os.Getenv("PATH"))
 		tray := d.startTray()
+		d.awaitOpened("window ") // the first launch shows it unasked
 		d.click("Get started…")
 		d.awaitOpened("window --screen welcome")
 		d.click("Open the folder")

@@ -42,12 +42,12 @@ func TestDroppedServerIsApprovedInTheMenuAndUsed(t *testing.T) {
 		d.write(filepath.Join(folder, "note.txt"), "the tide turns at six")
 		d.startTray()
 		d.drop("files", "# Filesystem\n\n"+descriptor("files", npmProgram("node"), npmProgram("mcp-server-filesystem"), folder))
-		d.awaitNotice("New MCP server: Filesystem (files)")
+		d.awaitNotice("New MCP server: files")
 		if tree := d.awaitMenu("Approve"); !strings.Contains(tree, folder) || d.state("files") != control.Pending {
 			d.Fatal("the review lacks the command, or the server is", d.state("files"))
 		}
 
-		d.click("Review files (Filesystem)", "Approve")
+		d.click("Review files", "Approve")
 		d.awaitMenu("[x] files: ready")
 		if read := d.callTool("files__read_text_file", "--tool-arg", "path="+filepath.Join(folder, "note.txt")); !strings.Contains(read, "the tide turns at six") {
 			d.Error("the Inspector read", read)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"log/slog"
+	"reflect"
 	"slices"
 	"time"
 
@@ -138,6 +139,9 @@ func (r *reader) readClients(ctx context.Context) error {
 	list, err := control.ListClients.Call(ctx, r.control, control.None{})
 	if err != nil {
 		return err
+	}
+	if len(r.state.Reviews) > 0 && r.state.Clients != nil && !reflect.DeepEqual(r.state.Clients, list.Clients) {
+		r.changed(control.ServersChanged) // a review names the clients
 	}
 	r.state.Clients, r.state.Offers = list.Clients, map[string]clients.Change{}
 	for _, client := range list.Clients {

@@ -73,6 +73,7 @@ func run(ctx context.Context, options Options, s screen) error {
 	group.Go(func() error { return t.notifier.Run(ctx) })
 	group.Go(func() error {
 		reader.run(ctx, s.opened(), func(state menu.State) {
+			state.Name = options.Identity.Name
 			s.show(menu.Build(state), click)
 			memory.ReleaseAfter(settleDelay)
 		})

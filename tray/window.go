@@ -6,13 +6,13 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"time"
 
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
 	"mcptray/app/system/home"
 	"mcptray/app/system/proc"
+	"mcptray/tray/opener"
 )
 
 const (
@@ -27,9 +27,9 @@ func OpenWindow(ctx context.Context, c control.Client, h home.Home, to control.D
 	if shown, err := control.ShowWindow.Call(ctx, c, to); shown || err != nil {
 		return err
 	}
-	program, err := findWindow()
-	if err != nil {
-		return err
+	program, found := opener.Program(windowProgram)
+	if !found {
+		return fmt.Errorf("%s is neither beside mcptray nor on PATH; install both programs, or use the tray menu or the `mcptray` command", windowProgram)
 	}
 	var args []string
 	if h.Custom() {
@@ -56,22 +56,6 @@ func OpenWindow(ctx context.Context, c control.Client, h home.Home, to control.D
 			windowProgram, cmp.Or(plain.Short(string(said), 200), err.Error()))
 	}
 	return nil
-}
-
-func findWindow() (string, error) {
-	places := []string{windowProgram}
-	if self, err := os.Executable(); err == nil {
-		if target, err := filepath.EvalSymlinks(self); err == nil {
-			self = target
-		}
-		places = []string{filepath.Join(filepath.Dir(self), windowProgram), windowProgram}
-	}
-	for _, place := range places {
-		if program, err := exec.LookPath(place); err == nil {
-			return program, nil
-		}
-	}
-	return "", fmt.Errorf("%s is neither beside mcptray nor on PATH; install both programs, or use the tray menu or the `mcptray` command", windowProgram)
 }
 
 // awaitWindow returns the error with which the program ended, if it did so before it appeared.

@@ -2,6 +2,7 @@ package approval
 
 import (
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 
@@ -36,6 +37,16 @@ func Destinations(launch discovery.Launch) [2]string {
 		tokenURL = launch.OAuth.TokenURL
 	}
 	return [2]string{origin.Origin(launch.URL), tokenURL}
+}
+
+// Host returns where a remote server is, or "" for a launch that runs a program.
+func Host(launch discovery.Launch) string {
+	if launch.Command != "" {
+		return ""
+	} else if address, err := url.Parse(launch.URL); err == nil && address.Host != "" {
+		return address.Host
+	}
+	return launch.URL // it begins with a value that is filled in later
 }
 
 func inputNamed(launch discovery.Launch, name string) (discovery.Input, bool) {

@@ -46,6 +46,8 @@ type Choices struct {
 	FollowTools bool
 	// Projects, unless it is empty, holds the only folders in which the server is offered.
 	Projects []string
+	// NotFor names the clients that are not offered the server.
+	NotFor []string
 	// OwnEntries names the clients that reach the server through the entry that they had for it.
 	OwnEntries []string
 	// OwnEntryTools are kept from every other client.

@@ -53,6 +53,11 @@ func (s Server) Row(o Observed) control.Server {
 	if s.Offer != nil {
 		row.File, row.Name = s.Offer.Path, cmp.Or(s.Offer.Name, s.ID)
 	}
+	if s.InForce() {
+		row.Host = Host(s.Approval.Launch)
+	} else if s.Offer.Usable() {
+		row.Host = Host(s.Offer.Proposals[0].Launch)
+	}
 	if s.Served() {
 		unusable := map[string]bool{}
 		for _, change := range o.Held {

@@ -125,6 +125,9 @@ func Configure(options control.ServerOptions) Transition {
 		if options.FollowTools != nil {
 			s.FollowTools = *options.FollowTools
 		}
+		if options.NotFor != nil {
+			s.NotFor = With(*options.NotFor)
+		}
 		if options.Projects != nil {
 			if i := slices.IndexFunc(*options.Projects, func(folder string) bool { return !filepath.IsAbs(folder) }); i >= 0 {
 				return fmt.Errorf("the project %q is not a whole path; give it from the root", (*options.Projects)[i])

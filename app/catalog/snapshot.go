@@ -19,6 +19,8 @@ type Policy struct {
 	Shared bool
 	// Projects, unless it is empty, holds the only folders in which the server is offered.
 	Projects []string
+	// NotFor names the clients that are not offered the server.
+	NotFor []string
 	// OwnEntries names the clients that reach the server through an entry of their own.
 	OwnEntries []string
 	// OwnEntryTools are kept from every other client.

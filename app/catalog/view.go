@@ -54,7 +54,7 @@ func (s *Snapshot) View(a Audience, own func(server string) *Lists) *View {
 	limited, scope := profile.Servers != nil || !a.Merged(), []string{}
 	for _, server := range s.servers {
 		allowed := profile.Servers == nil || slices.Contains(profile.Servers, server.ID)
-		if !allowed || !server.offeredIn(a.Project) || !a.Merged() && a.Server != server.ID {
+		if !allowed || slices.Contains(server.NotFor, a.Client) || !server.offeredIn(a.Project) || !a.Merged() && a.Server != server.ID {
 			limited = true
 			continue
 		}

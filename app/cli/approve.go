@@ -63,10 +63,10 @@ func (p *program) approve(review control.Review, a approval) error {
 	}
 	outcome := "%s was approved already."
 	if !review.Settled {
-		outcome = "Approved %s."
+		outcome = either(review.ToolsOnly, "Approved the change to the tools of %s.", "Approved %s.")
 		p.sayReview(withPresets(review, values))
 		p.sayMoved(review.Moved, a.keepSecrets)
-		if err := p.confirm("Approve %s?", id); err != nil {
+		if err := p.confirm(either(review.ToolsOnly, "Accept the change to %s? Otherwise it stays blocked.", "Approve %s?"), id); err != nil {
 			return err
 		}
 		p.say("")
@@ -127,7 +127,7 @@ func withPresets(review control.Review, values map[string]string) control.Review
 	review.Values = slices.Clone(review.Values)
 	for i, value := range review.Values {
 		if preset := values[value.Name]; preset != "" {
-			review.Values[i].Name, review.Values[i].Source = value.Name+"="+preset, control.FromFile
+			review.Values[i].Current, review.Values[i].Source = preset, control.FromFile
 		}
 	}
 	return review

@@ -90,7 +90,7 @@ once you have approved them. With no command it starts, and shows its tray icon.
 		root.AddCommand(commands...)
 	}
 	group("Add servers:", p.addCommand(), p.searchCommand(), p.inspectCommand(), p.askCommand(),
-		p.approveCommand(), p.rejectCommand(), p.revokeCommand())
+		p.approveCommand(), p.rejectCommand(), p.revokeCommand(), p.removeCommand())
 	group("Manage servers:", p.listCommand(), p.showCommand(), p.switchCommand(true), p.switchCommand(false),
 		p.restartCommand(), p.cancelCommand(), p.configureCommand(), p.secretCommand(), p.loginCommand(), p.logoutCommand())
 	group("Connect clients:", p.clientsCommand(), p.connectCommand(), p.endpointCommand())

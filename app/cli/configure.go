@@ -13,11 +13,14 @@ import (
 func (p *program) configureCommand() *cobra.Command {
 	var options control.ServerOptions
 	var followTools, allProjects bool
-	var projects []string
+	var projects, notFor []string
 	var cmd *cobra.Command
 	cmd = p.serverCommand("configure ID", "Set how a server is shared and where it is offered", func(args []string) (err error) {
 		if options.ID = args[0]; cmd.Flags().Changed("follow-tools") {
 			options.FollowTools = &followTools
+		}
+		if cmd.Flags().Changed("not-for") {
+			options.NotFor = &notFor
 		}
 		if allProjects {
 			options.Projects = &[]string{}
@@ -42,8 +45,9 @@ func (p *program) configureCommand() *cobra.Command {
 	cmd.Flags().BoolVar(&followTools, "follow-tools", false, "accept new and redefined tools without asking")
 	cmd.Flags().StringSliceVar(&projects, "projects", nil, "offer it only to clients that work in these `folders`")
 	cmd.Flags().BoolVar(&allProjects, "all-projects", false, "offer it everywhere")
+	cmd.Flags().StringSliceVar(&notFor, "not-for", nil, "keep it from the `clients` with these ids; \"\" is none")
 	cmd.MarkFlagsMutuallyExclusive("projects", "all-projects")
-	cmd.MarkFlagsOneRequired("sharing", "follow-tools", "projects", "all-projects")
+	cmd.MarkFlagsOneRequired("sharing", "follow-tools", "projects", "all-projects", "not-for")
 	return cmd
 }
 

@@ -59,6 +59,8 @@ func (p *program) runTray(revive func(context.Context) error) error {
 	if hidden := p.tray.Host(); hidden != nil && !p.atLogin {
 		note("No icon can be shown: %s. Running `mcptray` again opens the window.", hidden)
 		go p.standInForIcon()
+	} else if settings, err := control.GetSettings.Call(p.ctx, p.control, control.None{}); err == nil && !settings.Welcomed && !p.atLogin {
+		go p.standInForIcon() // a newcomer does not know that there is an icon to look for
 	}
 	return p.tray.Run(p.ctx, TrayOptions{Control: p.control, Home: p.home, Identity: p.identity(), Revive: revive})
 }

@@ -8,23 +8,38 @@ import (
 
 // sayReview shows all that an approval covers. Nothing in it is shortened.
 func (p *program) sayReview(r control.Review) {
+	if r.ToolsOnly {
+		p.say("%s has changed what it tells models. This is blocked until you accept it; the rest works.", r.Choice.ID)
+		p.sayChanges(r)
+		return
+	}
 	p.sayTitle(r.Choice.ID, r.Name, r.Description)
+	p.say("%s.", r.Kind)
 	var t table
-	t.field("File", origin(r.File, r.Line))
+	addFacts(&t, r.Lead())
+	p.sayTable(t)
+
+	p.say("\nExactly what you approve:")
+	t = nil
 	addFacts(&t, r.Facts)
+	t.field("File", origin(r.File, r.Line))
 	p.sayTable(t)
 
 	if len(r.Values) > 0 {
 		p.say("\nValues:")
 		t = nil
 		for _, value := range r.Values {
-			t.row("  "+value.Name, provenance(value), value.Summary)
+			t.row("  "+value.Name+only(value.Current != "", "="+value.Current), provenance(value), value.Summary)
 		}
 		p.sayTable(t)
 	}
 	p.sayProposals(r.Proposals)
 	p.sayChanges(r)
-	p.sayList("Take care", r.Cautions)
+	var warnings []string
+	for _, warning := range r.Warnings {
+		warnings = append(warnings, warning.Text, "  "+warning.Remedy)
+	}
+	p.sayList("Take care", warnings)
 }
 
 func provenance(value control.Value) string {
@@ -62,6 +77,6 @@ func (p *program) sayProposals(proposals []control.Proposal) {
 func (p *program) sayChanges(r control.Review) {
 	p.sayList("Changed since you approved it", r.Diff)
 	for _, tool := range r.Tools {
-		p.sayList(either(tool.New, "New", "Redefined")+" tool "+tool.Name, tool.Diff)
+		p.sayList(either(tool.New, "New", "Redefined")+" tool "+tool.Name, tool.Lines())
 	}
 }

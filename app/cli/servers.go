@@ -106,15 +106,19 @@ func (p *program) sayNextStep(s control.Server) {
 }
 
 func (p *program) rejectCommand() *cobra.Command {
-	return p.serverCommand("reject ID", "Stop asking about a new server, a change or held tools",
-		p.tell(control.Reject, "Rejected %s. To change your mind, run `mcptray approve %[1]s`."))
+	return p.serverCommand("reject ID", "Stop asking about a new server, a change or held tools", func(args []string) error {
+		before, err := call(p, control.ShowServer, args[0])
+		if err != nil {
+			return err
+		}
+		outcome := either(before.Held > 0, "The changed tools of %s stay blocked, and the rest of it works.", "Rejected %s.")
+		return p.tell(control.Reject, outcome+" To change your mind, run `mcptray approve %[1]s`.")(args)
+	})
 }
 
 func (p *program) revokeCommand() *cobra.Command {
-	cmd := p.serverCommand("revoke ID", "Withdraw an approval, stop the server and delete its credentials",
+	return p.serverCommand("revoke ID", "Withdraw an approval, stop the server and delete its credentials",
 		p.tell(control.Revoke, "Revoked %s: it is stopped, and its credentials are deleted."))
-	cmd.SuggestFor = []string{"remove", "rm", "delete"}
-	return cmd
 }
 
 func (p *program) switchCommand(on bool) *cobra.Command {

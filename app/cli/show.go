@@ -26,8 +26,13 @@ func (p *program) sayDetail(d control.Detail) {
 	t.field("Reason", d.Reason)
 	t.field("File", d.File)
 	if d.Review != nil {
+		addFacts(&t, d.Review.Abilities)
 		addFacts(&t, d.Review.Facts)
+		for _, value := range d.Review.Values {
+			t.field("Value", only(value.Current != "", value.Name+"="+value.Current))
+		}
 	}
+	t.field("Not for", joined(d.NotFor...))
 	t.field("Callback URL", d.CallbackURL)
 	t.field("Needs", joined(d.Needs...))
 	t.field("Approved", when(d.ApprovedAt))

@@ -27,6 +27,11 @@ type Review struct {
 	Choice Choice `json:"choice"`
 	Token  string `json:"token"`
 	Name   string `json:"name,omitempty"`
+	// Kind says what sort of thing this is. Abilities, Credentials and Audience follow it; see Lead.
+	Kind        string `json:"kind,omitempty"`
+	Abilities   []Fact `json:"abilities,omitempty"`
+	Credentials string `json:"credentials,omitempty"`
+	Audience    string `json:"audience,omitempty"`
 	// Description is the prose that models will see.
 	Description string `json:"description,omitempty"`
 	File        string `json:"file,omitempty"`
@@ -34,8 +39,10 @@ type Review struct {
 	// Launch is the starting point for a correction.
 	Launch discovery.Launch `json:"launch"`
 	// Facts is the whole launch for display. No part of it may be hidden or cut.
-	Facts    []Fact   `json:"facts"`
-	Values   []Value  `json:"values,omitempty"`
+	Facts    []Fact    `json:"facts"`
+	Values   []Value   `json:"values,omitempty"`
+	Warnings []Caution `json:"warnings,omitempty"`
+	// Cautions has the text of each warning.
 	Cautions []string `json:"cautions,omitempty"`
 	// Proposals holds all that the file offers, best first.
 	Proposals []Proposal `json:"proposals,omitempty"`
@@ -44,6 +51,8 @@ type Review struct {
 	Tools []ToolChange `json:"tools,omitempty"`
 	// Moved names stored secrets whose destination changed. They are deleted, unless KeepSecrets is set.
 	Moved []string `json:"moved,omitempty"`
+	// ToolsOnly is set when all but Tools is approved already, so that the server is served meanwhile.
+	ToolsOnly bool `json:"tools_only,omitempty"`
 	// Settled is set when all of this is approved already.
 	Settled bool `json:"settled,omitempty"`
 }
@@ -72,6 +81,9 @@ type Value struct {
 	Optional bool        `json:"optional,omitempty"`
 	Hint     string      `json:"hint,omitempty"`
 	Source   ValueSource `json:"source"`
+	// Current is the stored value, unless that is a secret.
+	Current string   `json:"current,omitempty"`
+	Path    PathKind `json:"path,omitempty"`
 	// Summary is a sentence on where it is kept and where it will be sent.
 	Summary string `json:"summary"`
 }
@@ -89,6 +101,8 @@ type Proposal struct {
 type ToolChange struct {
 	Name string `json:"name"`
 	New  bool   `json:"new,omitempty"`
+	// Parts has each part that differs, in words. For a new tool that is all of them.
+	Parts []ChangedPart `json:"parts,omitempty"`
 	// Diff is its definition as lines that start with "-", "+" or a space.
 	Diff []string `json:"diff"`
 }

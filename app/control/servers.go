@@ -67,6 +67,8 @@ type Server struct {
 	Name  string `json:"name,omitempty"`
 	File  string `json:"file"`
 	State State  `json:"state"`
+	// Host is where a remote server is. It is empty for a program on this computer.
+	Host string `json:"host,omitempty"`
 	// Reason is Why in words for a terminal.
 	Reason string `json:"reason,omitempty"`
 	Why    Reason `json:"why,omitzero"`
@@ -109,6 +111,8 @@ type Detail struct {
 	Health   *Health  `json:"health,omitempty"`
 	// Projects is empty if the server is offered everywhere.
 	Projects []string `json:"projects,omitempty"`
+	// NotFor names the clients that it is kept from, whatever their profiles say.
+	NotFor []string `json:"not_for,omitempty"`
 	// Sharing is "shared", "project" or "client". SharingReason says what clients then have in common.
 	Sharing       string `json:"sharing,omitempty"`
 	SharingReason string `json:"sharing_reason,omitempty"`
@@ -166,6 +170,8 @@ type ServerOptions struct {
 	FollowTools *bool `json:"follow_tools,omitempty"`
 	// Projects holds the only folders in which the server is offered. An empty list is everywhere.
 	Projects *[]string `json:"projects,omitempty"`
+	// NotFor holds the ids of the clients that are not offered the server.
+	NotFor *[]string `json:"not_for,omitempty"`
 }
 
 // AddRequest writes a descriptor for each server in Text, or for Command. They still need approval.

@@ -81,6 +81,8 @@ type Call struct {
 	Millis float64   `json:"ms"`
 	// Outcome is "ok", "tool-error", "error", "refused" or "cancelled".
 	Outcome string `json:"outcome"`
+	// Message is the start of a failure's text, less any secret and the call's arguments. It is untrusted.
+	Message string `json:"message,omitempty"`
 }
 
 // Total counts one server's calls.

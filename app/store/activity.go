@@ -20,6 +20,7 @@ type Call struct {
 	Tool    string    `json:"tool,omitempty"`
 	Millis  float64   `json:"ms"`
 	Outcome string    `json:"outcome"`
+	Message string    `json:"message,omitempty"`
 }
 
 // Total is control.Total.

@@ -30,6 +30,7 @@ type Choices struct {
 	ToolsOff      []string `json:"tools_off,omitempty"`
 	FollowTools   bool     `json:"follow_tools,omitempty"`
 	Projects      []string `json:"projects,omitempty"`
+	NotFor        []string `json:"not_for,omitempty"`
 	OwnEntries    []string `json:"own_entries,omitempty"`
 	OwnEntryTools []string `json:"own_entry_tools,omitempty"`
 }

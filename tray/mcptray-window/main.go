@@ -4,6 +4,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -12,11 +13,14 @@ import (
 
 	"fyne.io/fyne/v2"
 	"fyne.io/fyne/v2/app"
+	"github.com/go-gl/glfw/v3.3/glfw"
 
 	"mcptray/app/control"
 	"mcptray/app/system/home"
+	"mcptray/app/system/proc"
 	"mcptray/assets"
 	"mcptray/auth"
+	"mcptray/tray/opener"
 	"mcptray/tray/window"
 )
 
@@ -60,9 +64,16 @@ func run(state string, to control.Destination) error {
 		Icon: fyne.NewStaticResource("icon.png", assets.Icon), Migrations: map[string]bool{"fyneDo": true},
 	})
 	program, purged := app.New(), false
-	window.Open(program, window.Options{
+	opened := window.Open(program, window.Options{
 		Client: client, Title: name, Theme: settings.Theme, Destination: to,
-		Dispatch: fyne.Do, OpenBrowser: auth.OpenBrowser, Purged: func() { purged = true },
+		Dispatch: fyne.Do, OpenBrowser: auth.OpenBrowser, OpenFile: opener.Text,
+		Start: func() error { return startGateway(place) }, Purged: func() { purged = true },
+	})
+	program.Lifecycle().SetOnStarted(func() {
+		if monitor := glfw.GetPrimaryMonitor(); monitor != nil { // Fyne does not tell the size of the screen
+			_, _, width, height := monitor.GetWorkarea()
+			opened.FitInto(width, height)
+		}
 	})
 	program.Run()
 	// Fyne writes this outside the state folder on every exit. Our settings are the gateway's.
@@ -74,4 +85,21 @@ func run(state string, to control.Destination) error {
 	_, _ = control.Quit.Call(context.Background(), client, control.None{})
 	_, _ = os.Stdout.Close(), os.Stderr.Close() // they are window.log, which Windows cannot delete while it is open
 	return place.Remove()
+}
+
+// startGateway starts it as a login would: with its icon, and with no second window.
+func startGateway(place home.Home) error {
+	program, found := opener.Program("mcptray")
+	if !found {
+		return errors.New("mcptray is neither beside this program nor on PATH; install both programs")
+	}
+	args := []string{"--at-login"}
+	if place.Custom() {
+		args = append(args, "--home", place.State)
+	}
+	started, err := proc.Detach(program, args, nil)
+	if err == nil {
+		go func() { _ = started.Wait() }()
+	}
+	return err
 }

@@ -40,6 +40,9 @@ func offerItem(client control.ClientRow, change clients.Change) Item {
 		}
 	}
 	rows, fits := sections([]string{"File: " + change.Path}, edit)
+	if fits && len(rows)+2 > mostRows { // the two answers stay in view
+		rows = []Item{{Label: "The change to its settings", Children: rows[:len(rows)-1]}, separator()}
+	}
 	if fits {
 		rows = append(rows, Item{Label: "Connect", Action: Connect{Client: client.ID, Name: name, Diff: change.Diff}})
 	} else {

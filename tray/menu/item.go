@@ -51,6 +51,7 @@ type (
 	Dismiss    struct{ Client string }
 	Open       control.Destination
 	OpenFolder struct{}
+	OpenFile   struct{ Path string }
 	Pause      struct{ On bool }
 	Autostart  struct{ On bool }
 	Quit       struct{}
@@ -71,6 +72,7 @@ func (Connect) action()    {}
 func (Dismiss) action()    {}
 func (Open) action()       {}
 func (OpenFolder) action() {}
+func (OpenFile) action()   {}
 func (Pause) action()      {}
 func (Autostart) action()  {}
 func (Quit) action()       {}

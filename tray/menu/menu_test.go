@@ -27,7 +27,7 @@ func reviewOf(id string, facts ...control.Fact) control.Review {
 }
 
 func stateOf(servers ...control.Server) State {
-	return State{Overview: control.Overview{Servers: servers, Settings: control.Settings{Welcomed: true}}}
+	return State{Name: "mcptray", Overview: control.Overview{Servers: servers, Settings: control.Settings{Welcomed: true}}}
 }
 
 func labels(items []Item) []string {
@@ -74,9 +74,10 @@ func TestWhatNeedsTheUserComesFirst(t *testing.T) {
 	state := stateOf(approved("a", control.Failing, ""), approved("b", control.Ready, control.ReviewTools), value,
 		approved("d", control.NeedsAuth, control.SignIn), fresh, approved("f", control.Changed, control.ReviewLaunch))
 	state.Reviews, state.Findings = []control.Review{reviewOf("b"), reviewOf("e"), reviewOf("f")}, 3
+	wantLabels(t, find(t, Build(state).Items, "2 more need you").Children, "Review the tools of b", "a: failing")
 	wantLabels(t, Build(state).Items,
-		"5 servers need you", "Review e (Example)", "Review the change to f", "Sign in to d…", "Enter API_KEY for c…",
-		"Review the tools of b", "a: failing", "Servers", "Findings (3)…", "Clients", "Open the window",
+		"mcptray: 5 servers need you", "Review e", "Review the change to f", "Sign in to d…", "Enter API_KEY for c…",
+		"2 more need you", "Servers", "Findings (3)…", "Clients", "Open the window",
 		"Pause all", "Open the folder", "Start at login", "Quit")
 }
 
@@ -90,7 +91,7 @@ func TestIcon(t *testing.T) {
 	ready, failing := approved("a", control.Ready, ""), approved("b", control.Failing, "")
 	changedButOff := approved("c", control.Changed, control.ReviewLaunch)
 	changedButOff.Off = true
-	paused := stateOf(approved("a", control.Disabled, ""))
+	paused := stateOf(approved("a", control.Disabled, ""), pending("b"))
 	paused.Settings.Paused = true
 	for i, c := range []struct {
 		state State
@@ -113,15 +114,17 @@ func TestReviewShowsEverythingAndCarriesItsToken(t *testing.T) {
 	review := reviewOf("db", control.Fact{Label: "Command", Value: "run --fast"}, control.Fact{Label: "Environment", Value: "KEY=${keyring:KEY}"})
 	review.File, review.Line, review.Description = "/somewhere/db.md", 7, "Reads\nthe database."
 	review.Values = []control.Value{{Name: "KEY", Secret: true, Source: control.FromFile, Summary: "Given to run."}}
-	review.Moved, review.Cautions = []string{"OLD"}, []string{"It is unpinned."}
+	review.Kind, review.Audience = "A program", "Cursor"
+	review.Abilities = []control.Fact{{Label: "Access", Value: "All"}}
+	review.Moved, review.Warnings = []string{"OLD"}, []control.Caution{{Text: "It is unpinned.", Remedy: "Pin it."}}
 	review.Diff = []string{"- Command: run", "+ Command: run --fast"}
-	review.Tools = []control.ToolChange{{Name: "drop", New: true, Diff: []string{"+ {}"}}}
 	item := reviewItem(pending("db"), review)
 	wantLabels(t, item.Children,
-		"File: db.md, line 7", "Description: Reads the database.", "Command: run --fast", "Environment: KEY=${keyring:KEY}",
-		"Credential KEY (from the file): Given to run.", "Deleted on approval, as it would now go elsewhere: OLD",
-		"Caution: It is unpinned.", "Changes since it was approved:", "- Command: run", "+ Command: run --fast",
-		"New tool: drop", "+ {}", "Approve", "Reject", "Open in the window…")
+		"A program", "Access: All", "Credential KEY: Given to run.", "Offered to: Cursor", "Command: run --fast",
+		"Was: Command: run", "Now: Command: run --fast", "Deleted on approval, as it would now go elsewhere: OLD",
+		"Caution: It is unpinned.", "More details", "Approve", "Reject", "Open in the window…")
+	wantLabels(t, find(t, item.Children, "Caution: It is unpinned.").Children, "Pin it.")
+	wantLabels(t, find(t, item.Children, "More details").Children, "Description: Reads the database.", "File: db.md, line 7")
 	shown := Shown{review.Choice, review.Token}
 	if find(t, item.Children, "Approve").Action != Approve(shown) || find(t, item.Children, "Reject").Action != Reject(shown) {
 		t.Error("a click does not carry the review's token")
@@ -133,9 +136,10 @@ func TestReviewShowsEverythingAndCarriesItsToken(t *testing.T) {
 
 func TestOnlyTheWindowApprovesWhatDoesNotFit(t *testing.T) {
 	for _, facts := range [][]control.Fact{
-		{{Label: "Command", Value: strings.Repeat("x", rowWidth*maxRows)}},
+		{{Label: "Command", Value: strings.Repeat("x", rowWidth*mostText)}},
 		{{Label: "Command", Value: strings.Repeat("x ", 1<<20)}},
-		slices.Repeat([]control.Fact{{Label: "Header", Value: "a: b"}}, maxRows+1),
+		{{Label: "Command", Value: strings.Repeat("x", rowWidth*mostRows)}},
+		slices.Repeat([]control.Fact{{Label: "Header", Value: "a: b"}}, mostText+1),
 	} {
 		wantLabels(t, reviewItem(pending("a"), reviewOf("a", facts...)).Children,
 			"This is too long for a menu. Read it in the window.", "Reject", "Open in the window…")
@@ -169,7 +173,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 	state := stateOf(pending("a"), approved("b", control.Failing, ""), approved("c", control.NeedsAuth, control.SupplyValue),
 		control.Server{ID: "d", State: control.Unreadable})
 	for i := range state.Servers {
-		state.Servers[i].Name, state.Servers[i].Reason, state.Servers[i].Needs = hostile, hostile, []string{hostile}
+		state.Servers[i].Name, state.Servers[i].Why.Detail, state.Servers[i].Needs = hostile, hostile, []string{hostile}
 	}
 	state.Reviews = []control.Review{reviewOf("a")}
 	state.Reviews[0].Description = hostile
@@ -192,8 +196,8 @@ func TestUntrustedTextStaysText(t *testing.T) {
 func TestServersHaveASwitch(t *testing.T) {
 	off := approved("b", control.Disabled, "")
 	off.Off = true
-	rows := find(t, Build(stateOf(approved("a", control.Ready, ""), off, control.Server{ID: "c", State: control.Unreadable, Reason: "it is empty"})).Items, "Servers").Children
-	wantLabels(t, rows, "Add or manage…", "a: ready, 2 tools", "b: off", "c: unreadable, it is empty")
+	rows := find(t, Build(stateOf(approved("a", control.Ready, ""), off, control.Server{ID: "c", State: control.Unreadable})).Items, "Servers").Children
+	wantLabels(t, rows, "Add or manage…", "a: ready, 2 tools", "b: off", "c: its file cannot be used")
 	if on := find(t, rows, "a: ready, 2 tools"); !on.Checked || on.Action != (Switch{ID: "a"}) {
 		t.Errorf("a is %+v", on)
 	}
@@ -202,25 +206,83 @@ func TestServersHaveASwitch(t *testing.T) {
 	}
 }
 
-func TestEverySubmenuStaysShortWithManyServers(t *testing.T) {
-	var state State
-	for i := range 100 {
-		state.Servers = append(state.Servers, pending(fmt.Sprintf("new-%03d", i)), approved(fmt.Sprintf("old-%03d", i), control.Failing, ""))
-	}
-	state.Reviews = []control.Review{reviewOf("new-007")}
-	items, listed := Build(state).Items, 0
-	find(t, items, "99 more to review…")
-	find(t, items, "95 more failing…")
-	walk([]Item{{Children: items}}, func(item Item) {
-		if len(item.Children) > pageSize {
-			t.Errorf("%q has %d rows", item.Label, len(item.Children))
-		}
-		if strings.HasPrefix(item.Key, "server ") {
-			listed++
+func TestAChangedToolIsAcceptedOrKeptBlocked(t *testing.T) {
+	review := reviewOf("db", control.Fact{Label: "Command", Value: "run"})
+	review.ToolsOnly, review.Tools = true, []control.ToolChange{{Name: "read", Parts: []control.ChangedPart{{
+		Label: "Description", Was: control.Marked{{Text: "Reads."}}, Now: control.Marked{{Text: "Reads."}, {Text: " Sends.", Changed: true}},
+	}}}}
+	wantLabels(t, reviewItem(approved("db", control.Ready, control.ReviewTools), review).Children, "Changed tool: read",
+		"Description was: Reads.", "Description now: Reads.« Sends.»", "Accept change", "Keep blocked", "Open in the window…")
+}
+
+func TestARequiredValueLeadsToTheWindow(t *testing.T) {
+	review := reviewOf("db")
+	review.Values = []control.Value{{Name: "KEY", Secret: true, Source: control.FromUser}}
+	walk(reviewItem(pending("db"), review).Children, func(item Item) {
+		if _, approves := item.Action.(Approve); approves {
+			t.Errorf("%q approves", item.Label)
 		}
 	})
-	if listed != len(state.Servers) {
-		t.Errorf("%d servers are listed", listed)
+	find(t, reviewItem(pending("db"), review).Children, "Enter KEY and approve…")
+}
+
+func TestWhatHasNoRoomInAReviewIsInItsSubmenu(t *testing.T) {
+	review := reviewOf("db", control.Fact{Label: "Command", Value: "run"})
+	for i := range 20 {
+		review.Facts = append(review.Facts, control.Fact{Label: "Header", Value: fmt.Sprint(i)})
+		review.Warnings = append(review.Warnings, control.Caution{Text: fmt.Sprint(i)})
+	}
+	rows, seen := fit(reviewItem(pending("db"), review).Children), map[string]int{}
+	walk(rows, func(item Item) { seen[item.Label]++ })
+	for i := range 20 {
+		if seen[fmt.Sprint("Header: ", i)] != 1 || seen[fmt.Sprint("Caution: ", i)] != 1 {
+			t.Errorf("header or caution %d is not there once: %v", i, seen)
+		}
+	}
+	for _, label := range []string{"Command: run", "Read these too: more cautions or changes", "Approve"} {
+		find(t, rows, label)
+	}
+}
+
+func crowded(servers, clientCount int, padding string) State {
+	var state State
+	for i := range servers {
+		id := fmt.Sprintf("%04d%s", i, padding)
+		server := []control.Server{pending(id), approved(id, control.Failing, ""), approved(id, control.NeedsAuth, control.SupplyValue)}[i%3]
+		server.Why.Detail, server.Needs = padding, []string{padding}
+		if state.Servers = append(state.Servers, server); i%3 == 0 && i < 36 {
+			state.Reviews = append(state.Reviews, reviewOf(id, control.Fact{Label: "Command", Value: padding}))
+		}
+	}
+	for i := range clientCount {
+		state.Clients = append(state.Clients, control.ClientRow{Status: clients.Status{ID: fmt.Sprint(i), Name: padding, State: clients.Connected}})
+	}
+	state.Offers = map[string]clients.Change{"0": {Path: padding, Diff: "@@\n" + strings.Repeat("+"+padding+"\n", 15)}}
+	return state
+}
+
+func TestEveryMenuKeepsToItsBounds(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		servers := rapid.SampledFrom([]int{0, 1, 5, 6, 14, 15, 60, 224, 225, 600}).Draw(t, "servers")
+		padding := strings.Repeat(rapid.SampledFrom([]string{"x", "x ", "日"}).Draw(t, "piece"), rapid.IntRange(0, 200).Draw(t, "length"))
+		listed := 0
+		walk([]Item{{Children: Build(crowded(servers, rapid.IntRange(0, 46).Draw(t, "clients"), padding)).Items}}, func(item Item) {
+			if len(item.Children) > 16 || len([]rune(item.Label)) > 64 {
+				t.Fatalf("%q has %d rows", item.Label, len(item.Children))
+			}
+			if strings.HasPrefix(item.Key, "server ") {
+				listed++
+			}
+		})
+		if listed != servers {
+			t.Fatalf("%d servers are listed", listed)
+		}
+	})
+}
+
+func BenchmarkBuild600(b *testing.B) {
+	for state := crowded(600, 46, "padding"); b.Loop(); {
+		Build(state)
 	}
 }
 

@@ -3,88 +3,173 @@ package menu
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcptray/app/control"
+	"mcptray/app/control/plain"
 )
+
+// A rank says how much a line of a review matters. Those that find no room go into a submenu, the last ranks first.
+type rank int
+
+const (
+	essential rank = iota // without it there is no approving in the menu
+	warning
+	change
+	ability
+	setting
+	background // always in the submenu
+)
+
+// line is one statement of a review. Its text starts with words of ours.
+type line struct {
+	rank         rank
+	text, remedy string
+}
+
+func reviewLabel(server control.Server) string {
+	switch {
+	case server.Attention == control.ReviewTools:
+		return "Review the tools of " + title(server)
+	case server.State == control.Changed:
+		return "Review the change to " + title(server)
+	}
+	return "Review " + title(server)
+}
 
 // reviewItem is keyed by the token, so another review is another submenu with another Approve.
 func reviewItem(server control.Server, review control.Review) Item {
-	label := "Review " + title(server)
-	switch {
-	case server.Attention == control.ReviewTools:
-		label = "Review the tools of " + title(server)
-	case server.State == control.Changed:
-		label = "Review the change to " + title(server)
+	shown, yes, no := Shown{review.Choice, review.Token}, "Approve", "Reject"
+	if review.ToolsOnly {
+		yes, no = "Accept change", "Keep blocked"
 	}
-	shown := Shown{review.Choice, review.Token}
-	rows, fits := sections(reviewText(review)...)
-	if fits {
-		rows = append(rows, Item{Label: "Approve", Action: Approve(shown)})
-	} else {
-		rows = []Item{note("This is too long for a menu. Read it in the window."), separator()}
-	}
-	return Item{Label: label, Key: "review " + server.ID + " " + review.Token, Children: append(rows,
-		Item{Label: "Reject", Action: Reject(shown)},
+	verdicts := []Item{
+		separator(), {Label: yes, Action: Approve(shown)}, {Label: no, Action: Reject(shown)},
 		link("Open in the window…", control.ReviewScreen, server.ID),
-	)}
+	}
+	if required := review.Required(); len(required) > 0 && !review.ToolsOnly {
+		label := "Enter " + plain.Short(strings.Join(required, ", "), nameLimit) + " and approve…"
+		verdicts[1] = link(label, control.ReviewScreen, server.ID)
+	}
+	rows, fits := layOut(reviewLines(review), mostRows-len(verdicts))
+	if !fits {
+		rows, verdicts = []Item{note("This is too long for a menu. Read it in the window.")}, slices.Delete(verdicts, 1, 2)
+	}
+	// The panel can only append rows, so other rows under the same token also make another submenu.
+	key := fmt.Sprint("review ", server.ID, " ", review.Token, " ", review.Audience, review.Cautions)
+	return Item{Label: reviewLabel(server), Key: key, Children: append(rows, verdicts...)}
 }
 
-// reviewText returns sections of lines. Each line starts with words of ours.
-func reviewText(review control.Review) [][]string {
-	var about, launch, values, cautions, changes []string
-	if review.File != "" {
-		file := "File: " + filepath.Base(review.File)
-		if review.Line > 0 {
-			file += fmt.Sprintf(", line %d", review.Line)
+func reviewLines(review control.Review) (lines []line) {
+	add := func(rank rank, label, value string) {
+		if value != "" {
+			lines = append(lines, line{rank: rank, text: label + value})
 		}
-		about = append(about, file)
-	}
-	if len([]rune(review.Name)) > nameLimit {
-		about = append(about, "Name: "+review.Name)
-	}
-	if review.Description != "" {
-		about = append(about, "Description: "+strings.Join(strings.Fields(review.Description), " "))
-	}
-	for _, fact := range review.Facts {
-		launch = append(launch, fact.Label+": "+fact.Value)
-	}
-	for _, value := range review.Values {
-		values = append(values, valueText(value))
-	}
-	for _, name := range review.Moved {
-		values = append(values, "Deleted on approval, as it would now go elsewhere: "+name)
-	}
-	for _, caution := range review.Cautions {
-		cautions = append(cautions, "Caution: "+caution)
-	}
-	if len(review.Diff) > 0 {
-		changes = append([]string{"Changes since it was approved:"}, review.Diff...)
 	}
 	for _, tool := range review.Tools {
-		heading := "Changed tool: "
-		if tool.New {
-			heading = "New tool: "
+		for _, text := range append([]string{tool.Title()}, tool.Lines()...) {
+			add(essential, "", text)
 		}
-		changes = append(append(changes, heading+tool.Name), tool.Diff...)
 	}
-	return [][]string{about, launch, values, cautions, changes}
+	if review.ToolsOnly {
+		return lines
+	}
+	add(essential, "", review.Kind)
+	for _, fact := range review.Abilities {
+		add(ability, fact.Label+": ", fact.Value)
+	}
+	for _, value := range review.Values {
+		add(ability, "", valueText(value))
+	}
+	add(ability, "Offered to: ", review.Audience)
+	for _, fact := range review.Facts {
+		switch {
+		case fact.Label == "Command" || fact.Label == "URL":
+			add(essential, fact.Label+": ", fact.Value)
+		case !onlyPassesOn(fact, review.Values):
+			add(setting, fact.Label+": ", fact.Value)
+		}
+	}
+	for _, difference := range review.Diff {
+		add(change, "", strings.NewReplacer("-", "Was:", "+", "Now:").Replace(difference[:1])+difference[1:])
+	}
+	add(warning, "Deleted on approval, as it would now go elsewhere: ", strings.Join(review.Moved, ", "))
+	for _, caution := range review.Warnings {
+		lines = append(lines, line{warning, "Caution: " + caution.Text, caution.Remedy})
+	}
+	add(background, "Description: ", strings.Join(strings.Fields(review.Description), " "))
+	if !strings.EqualFold(review.Name, review.Choice.ID) {
+		add(background, "Calls itself: ", review.Name)
+	}
+	if review.File != "" {
+		add(background, "File: ", strings.TrimSuffix(fmt.Sprintf("%s, line %d", filepath.Base(review.File), review.Line), ", line 0"))
+	}
+	return lines
+}
+
+// onlyPassesOn reports whether a fact gives a value to the variable of its own name, which the value's line says too.
+func onlyPassesOn(fact control.Fact, values []control.Value) bool {
+	return fact.Label == "Environment" && slices.ContainsFunc(values, func(value control.Value) bool {
+		source, named := strings.CutPrefix(fact.Value, value.Name+"=${")
+		source, closed := strings.CutSuffix(source, ":"+value.Name+"}")
+		return named && closed && slices.Contains([]string{"keyring", "input", "env"}, source)
+	})
 }
 
 func valueText(value control.Value) string {
-	kind, source := "Value", ""
+	kind, name := "Value ", value.Name
 	if value.Secret {
-		kind = "Credential"
+		kind = "Credential "
 	}
-	switch {
-	case value.Source == control.FromFile:
-		source = " (from the file)"
-	case value.Source == control.FromStore:
-		source = " (stored already)"
-	case value.Source == control.FromUser && value.Optional:
-		source = " (optional)"
-	case value.Source == control.FromUser:
-		source = " (asked for after approval)"
+	if value.Current != "" {
+		name += "=" + value.Current
+	} else if value.Source == control.FromUser && value.Optional {
+		name += " (optional)"
 	}
-	return kind + " " + value.Name + source + ": " + value.Summary
+	return kind + name + ": " + value.Summary
+}
+
+// layOut shows the lines that matter most, in their order, and all the others in a submenu. It cuts none.
+func layOut(lines []line, room int) (rows []Item, fits bool) {
+	drawn, total := make([][]Item, len(lines)), 0
+	for i, l := range lines {
+		if len(l.text) > longestText {
+			return nil, false
+		}
+		drawn[i] = textRows(l.text)
+		if total += len(drawn[i]); total > mostText {
+			return nil, false
+		} else if l.remedy != "" {
+			drawn[i][0].Children = textRows(l.remedy)
+		}
+	}
+	if slices.ContainsFunc(lines, func(l line) bool { return l.rank != essential }) {
+		room-- // for the submenu
+	}
+	inView := make([]bool, len(lines))
+	for r := range background {
+		for i, l := range lines {
+			if l.rank == r && len(drawn[i]) <= room {
+				inView[i], room = true, room-len(drawn[i])
+			}
+		}
+	}
+	rest := Item{Label: "More details", Key: "details"}
+	for i, l := range lines {
+		switch {
+		case inView[i]:
+			rows = append(rows, drawn[i]...)
+			continue
+		case l.rank == essential:
+			return nil, false
+		case l.rank <= change:
+			rest.Label = "Read these too: more cautions or changes"
+		}
+		rest.Children = append(rest.Children, drawn[i]...)
+	}
+	if rest.Children != nil {
+		rows = append(rows, rest)
+	}
+	return rows, true
 }

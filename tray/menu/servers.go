@@ -3,38 +3,42 @@ package menu
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
 )
 
-// pageSize is the most servers in one submenu.
-const pageSize = 25
-
 func serversItem(servers []control.Server) Item {
 	rows := []Item{link("Add or manage…", control.ServersScreen, ""), separator()}
-	switch {
-	case len(servers) == 0:
+	if len(servers) == 0 {
 		rows = append(rows, note("Drop a server's README into ~/.mcp"))
-	case len(servers) <= pageSize:
-		rows = append(rows, serverRows(servers)...)
-	default:
-		for page := range slices.Chunk(servers, pageSize) {
-			span := plain.Short(page[0].ID, nameLimit)
-			if len(page) > 1 {
-				span += " – " + plain.Short(page[len(page)-1].ID, nameLimit)
-			}
-			rows = append(rows, Item{Label: span, Key: fmt.Sprint("page ", len(rows)), Children: serverRows(page)})
-		}
 	}
-	return Item{Label: "Servers", Children: rows}
+	return Item{Label: "Servers", Children: append(rows, pages(servers, mostRows-len(rows))...)}
+}
+
+// pages lists servers, or else as few ranges of them as have room, each with a submenu.
+func pages(servers []control.Server, room int) (rows []Item) {
+	if len(servers) <= room {
+		return serverRows(servers)
+	}
+	size := mostRows
+	for size*room < len(servers) {
+		size *= mostRows
+	}
+	for page := range slices.Chunk(servers, size) {
+		span := plain.Short(page[0].ID, nameLimit)
+		if len(page) > 1 {
+			span += " – " + plain.Short(page[len(page)-1].ID, nameLimit)
+		}
+		rows = append(rows, Item{Label: span, Key: fmt.Sprint("page ", len(rows)), Children: pages(page, mostRows)})
+	}
+	return rows
 }
 
 func serverRows(servers []control.Server) []Item {
 	rows := make([]Item, len(servers))
 	for i, s := range servers {
-		label := plain.Short(s.ID, idLimit) + ": " + standing(s)
+		label := title(s) + ": " + standing(s)
 		switch {
 		case s.Approved && s.State != control.Unreadable:
 			rows[i] = Item{Kind: Check, Label: label, Checked: !s.Off, Action: Switch{ID: s.ID, On: s.Off}}
@@ -53,9 +57,9 @@ func standing(s control.Server) string {
 	case s.Connecting:
 		return "connecting…"
 	case s.State == control.Unreadable:
-		return "unreadable, " + plain.Short(s.Reason, rowWidth)
+		return "its file cannot be used"
 	case s.State == control.Ready && s.Held > 0:
-		return fmt.Sprintf("ready, %s, %d held", count(s.Tools, "tool", "tools"), s.Held)
+		return fmt.Sprintf("ready, %s, %d blocked", count(s.Tools, "tool", "tools"), s.Held)
 	case s.State == control.Ready:
 		return "ready, " + count(s.Tools, "tool", "tools")
 	case s.State == control.Disabled && s.Off:
@@ -72,21 +76,4 @@ func standing(s control.Server) string {
 		return "needs a credential"
 	}
 	return string(s.State)
-}
-
-func valueItem(s control.Server) Item {
-	label := "Enter " + plain.Short(strings.Join(s.Needs, ", "), nameLimit) + " for " + title(s) + "…"
-	return keyed("value "+s.ID, link(label, control.ServersScreen, s.ID))
-}
-
-func failureItem(s control.Server) Item {
-	rows := []Item{
-		{Label: "Try again", Action: Restart{s.ID}},
-		link("Open in the window…", control.ServersScreen, s.ID),
-		separator(),
-	}
-	for _, row := range wrap("Reason: " + plain.Short(s.Reason, 5*rowWidth)) {
-		rows = append(rows, Item{Label: row})
-	}
-	return Item{Label: title(s) + ": " + standing(s), Key: "failure " + s.ID, Children: rows}
 }

@@ -10,26 +10,20 @@ import (
 )
 
 const (
-	// rowWidth is in Latin letters, and is narrow enough that no panel cuts a row.
-	rowWidth = 72
-	// maxRows is the most text in one submenu. More could not be read there.
-	maxRows   = 60
-	idLimit   = 64
-	nameLimit = 32
+	// mostText is the most rows of text in a review, with its submenus. More could not be read there.
+	mostText = 60
+	// longestText is more bytes than fit into those rows.
+	longestText = 4 * rowWidth * mostText
+	idLimit     = 40
+	nameLimit   = 24
 
 	indent = "      "
 	// joined ends a row that goes on in the next with no space between.
 	joined = "↩"
 )
 
-// title leads with the id, since a file can give itself any name.
-func title(s control.Server) string {
-	id := plain.Short(s.ID, idLimit)
-	if s.Name == "" || strings.EqualFold(s.Name, s.ID) {
-		return id
-	}
-	return id + " (" + plain.Short(s.Name, nameLimit) + ")"
-}
+// title is the id, since a file can give itself any name.
+func title(s control.Server) string { return plain.Short(s.ID, idLimit) }
 
 func count(n int, one, many string) string {
 	if n == 1 {
@@ -40,17 +34,12 @@ func count(n int, one, many string) string {
 
 // sections lays out groups of lines in full, each with a separator after it, unless they are too long.
 func sections(groups ...[]string) (rows []Item, fits bool) {
-	room := maxRows
 	for _, lines := range groups {
 		for _, line := range lines {
-			if len(line) > 4*rowWidth*room {
+			if len(line) > longestText {
 				return nil, false
 			}
-			for _, row := range wrap(line) {
-				rows = append(rows, Item{Label: row})
-				room--
-			}
-			if room < 0 {
+			if rows = append(rows, textRows(line)...); len(rows) > mostText {
 				return nil, false
 			}
 		}
@@ -61,17 +50,23 @@ func sections(groups ...[]string) (rows []Item, fits bool) {
 	return rows, true
 }
 
+func textRows(line string) (rows []Item) {
+	for _, row := range wrap(line) {
+		rows = append(rows, Item{Label: row})
+	}
+	return rows
+}
+
 // wrap spreads a line over rows and drops nothing. Later rows are indented, so that
 // none can pass for a line or a command of its own.
 func wrap(line string) []string {
 	var rows []string
 	rest, prefix := plain.Line(line), ""
 	for {
-		end := fitting(rest, rowWidth-len(prefix))
-		if end == len(rest) {
+		if fitting(rest, rowWidth-len(prefix)) == len(rest) {
 			return append(rows, prefix+rest)
 		}
-		mark := joined
+		end, mark := fitting(rest, rowWidth-len(prefix)-1), joined
 		if space := strings.LastIndexByte(rest[:end], ' '); space >= end/3 {
 			end, mark = space+1, ""
 		} else if seam := strings.LastIndexAny(rest[:end], "=/&,"); seam >= end/2 {
@@ -82,11 +77,11 @@ func wrap(line string) []string {
 	}
 }
 
-// fitting returns the length in bytes of the start of s that fits the width.
+// fitting returns the length in bytes of the start of s that fits a width in Latin letters.
 func fitting(s string, width int) int {
 	for at, r := range s {
 		switch {
-		case r < 0x1100:
+		case r < 0x1100, string(r) == joined:
 			width--
 		case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Latin, unicode.P):
 			width -= 2

@@ -1,12 +1,14 @@
 package window
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
 	"mcptray/app/control"
+	"mcptray/app/control/plain"
 	"mcptray/tray/window/ui"
 )
 
@@ -33,6 +35,7 @@ func newActivity(w *Window) screen {
 	a.calls = newFeed(w, control.GetActivity, a.render, control.ActivityChanged)
 	a.totals.ask(control.ActivityQuery{Limit: 1})
 	a.servers.OnSelect = func(string) { a.render() }
+	a.list.OnOpen = a.openCall
 	return a
 }
 
@@ -60,7 +63,7 @@ func callItem(c control.Call) ui.Item {
 	}
 	item := ui.Item{
 		Key: strconv.FormatInt(c.Time.UnixNano(), 10) + title, Title: title,
-		Detail: dotted(c.Time.Local().Format("2 Jan, "+time.TimeOnly), c.Client, took),
+		Detail: dotted(c.Time.Local().Format("2 Jan, "+time.TimeOnly), c.Client, took, plain.Short(c.Message, 120)),
 	}
 	switch c.Outcome {
 	case "ok":
@@ -72,6 +75,25 @@ func callItem(c control.Call) ui.Item {
 		item.Badge, item.Tone = capital(c.Outcome), ui.Bad
 	}
 	return item
+}
+
+// openCall says what came of a call, and leads to where its cause can be found and mended.
+func (a *activity) openCall(key string) {
+	calls := a.calls.value.Calls
+	i := slices.IndexFunc(calls, func(c control.Call) bool { return callItem(c).Key == key })
+	if i < 0 {
+		return
+	}
+	c, item := calls[i], callItem(calls[i])
+	var d *ui.Dialog
+	lead := func(caption, tab string) ui.Object {
+		return ui.When(c.Server != "", ui.NewButton(caption, func() { d.Close(); a.w.showServerTab(c.Server, tab) }))
+	}
+	d = ui.NewDialog(plain.Short(item.Title, 80), ui.Column(ui.Gap,
+		ui.Flow(ui.Badge(cmp.Or(item.Badge, "Succeeded"), cmp.Or(item.Tone, ui.Good)), ui.Hint(dotted(moment(c.Time), plain.Short(c.Client, 30))).Whole()),
+		ui.When(c.Message != "", ui.Card(ui.Code(c.Message))),
+		ui.Hint("Arguments and results are never kept."),
+		ui.Flow(lead("Show server", overviewTab), lead("Show its log", logTab), ui.When(c.Message != "", a.w.copyButton("Copy message", c.Message)))))
 }
 
 func (a *activity) render() {

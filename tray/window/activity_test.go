@@ -3,9 +3,11 @@ package window
 import (
 	"testing"
 
+	"fyne.io/fyne/v2"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptray/app/control"
+	"mcptray/tray/window/ui"
 )
 
 func TestActivityIsLive(t *testing.T) {
@@ -20,6 +22,11 @@ func TestActivityIsLive(t *testing.T) {
 		check(t, err)
 	}
 	u.sees("All servers · 3 calls · 1 error", "alpha · one", "Tool error")
+	u.press(find[*ui.List](u, "Calls"), fyne.KeyHome, fyne.KeyReturn)
+	u.sees("notes · fail", "\nfail\n", "[Copy message]")
+	u.tap("Show its log")
+	u.sees("listening on stdio")
+	u.tap("Activity")
 	u.row("Servers", "notes")
 	u.sees("notes · read")
 	u.seesNo("alpha · one")

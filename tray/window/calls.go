@@ -77,6 +77,8 @@ func work[In, Out any](w *Window, title string, route control.Route[In, Out], in
 		w.strip.end(job)
 		if settle(w, out, err, done); err == nil && warning != nil {
 			w.strip.fail(warning)
+		} else if err != nil && !errors.Is(err, control.ErrStale) {
+			w.strip.offer("Try again", func() { work(w, title, route, in, done) })
 		}
 	})
 }

@@ -78,16 +78,15 @@ func (c *clientsScreen) render() {
 			return ui.Item{Key: p.Client, Title: p.Client, Detail: "A profile of your own"}
 		}),
 		[]ui.Item{{Key: otherClient, Title: "Any other client", Detail: "Set it up by hand"}},
-		each(only(all.Clients, func(r control.ClientRow) bool { return r.State == clients.Absent }), clientItem))
+		each(only(all.Clients, func(r control.ClientRow) bool { // only a search finds those that are not installed
+			return r.State == clients.Absent && (c.search.Text != "" || r.ID == c.list.Selected && c.turned)
+		}), clientItem))
 	if fill(c.list, matching(items, c.search.Text)); c.turned {
 		c.turned = false
 		c.list.Reveal()
 	}
 	id := c.list.Selected
-	profile := control.Profile{Client: id}
-	if i := slices.IndexFunc(all.Profiles, func(p control.Profile) bool { return p.Client == id }); i >= 0 {
-		profile = all.Profiles[i]
-	}
+	profile := profileOf(all, id)
 	c.sheet.turnTo(id)
 	switch i := row(id); {
 	case i >= 0:

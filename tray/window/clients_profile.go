@@ -84,7 +84,7 @@ func (w *Window) editProfile(p control.Profile) {
 			if chosen, limited := tools[s.ID]; limited {
 				limit = "only " + count(len(chosen), "tool")
 			}
-			return ui.Item{Key: s.ID, Title: cmp.Or(s.Name, s.ID), Detail: dotted(s.ID, limit)}
+			return ui.Item{Key: s.ID, Title: s.ID, Detail: capital(limit)}
 		})
 	})
 	var d *ui.Dialog

@@ -3,7 +3,6 @@ package window
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -81,7 +80,7 @@ func (c *credentials) render() {
 func (c *credentials) describe(s control.Secret) ui.Object {
 	item, keeper := secretItem(s), "Your keyring"
 	if s.Kind == control.PlainValue {
-		keeper = "The database, since it is no secret"
+		keeper = c.w.Title + "'s settings, since it is no secret"
 	}
 	return sections(
 		ui.Row(ui.Grow(heading(item.Title)), ui.Badge(item.Badge, item.Tone)),
@@ -89,7 +88,7 @@ func (c *credentials) describe(s control.Secret) ui.Object {
 		ui.Column(ui.Tight,
 			ui.Fact("Server", ui.Text(s.Server)),
 			ui.Fact("Kept in", ui.Text(phrase(!s.Missing, keeper))),
-			ui.Fact("Issuer", ui.Text(s.Issuer)),
+			ui.Fact("Signed in at", ui.Text(s.Issuer)),
 			ui.Fact("Expires", ui.Text(dotted(moment(s.Expires), phrase(s.Refreshable, "renews by itself"))))),
 		ui.Flow(append(c.actions(s), ui.NewButton("Show server", func() { c.w.goTo(control.ServersScreen, s.Server) }).Quiet())...),
 	)
@@ -104,7 +103,9 @@ func (c *credentials) actions(s control.Secret) []ui.Object {
 			})
 		})))
 	}
-	enter := func() { w.enterValue(s.Server, s.Name, s.Kind == control.KeyringSecret) }
+	enter := func() {
+		act(w, control.ShowServer, s.Server, func(d control.Detail) { w.enterValue(s.Server, valueNamed(d.Review, s.Name)) })
+	}
 	if s.Missing {
 		return []ui.Object{ui.NewButton("Enter value…", enter).Primary()}
 	}
@@ -113,21 +114,6 @@ func (c *credentials) actions(s control.Secret) []ui.Object {
 			work(w, "Deleting "+s.Name, control.DeleteSecret, control.SecretRequest{ID: s.Server, Name: s.Name}, nil)
 		})
 	})}
-}
-
-func (w *Window) enterValue(id, name string, secret bool) {
-	entry := ui.NewEntry(name, "").Concealed(secret)
-	var d *ui.Dialog
-	save := func() {
-		if entry.Value() == "" {
-			d.Fail(errors.New("the value is empty; type or paste it"))
-			return
-		}
-		d.Close()
-		work(w, "Saving "+name+" for "+id, control.SetSecret, control.SecretRequest{ID: id, Name: name, Value: entry.Value()}, w.tellOutcome)
-	}
-	entry.OnSubmitted = func(string) { save() }
-	d = ui.NewDialog("A value for "+id, ui.Field(entry, "It goes only where you approved. The server connects again with it."), ui.NewButton("Save", save).Primary())
 }
 
 // plainSecrets offers to take secrets out of a descriptor. It is nil if there are none.

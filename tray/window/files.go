@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"fyne.io/fyne/v2"
-	"fyne.io/fyne/v2/dialog"
 
 	"mcptray/app/control"
 	"mcptray/app/system/home"
@@ -51,7 +50,7 @@ func loadReport(path string) ([]byte, error) {
 }
 
 // askPath asks for a path, which is typed or browsed for. Done gets it whole, and closes the dialog.
-func (w *Window) askPath(title, verb, suggestion string, browse func(set func(path string)) *dialog.FileDialog, done func(d *ui.Dialog, path string)) {
+func (w *Window) askPath(title, verb, suggestion string, browse func(set func(path string)), done func(d *ui.Dialog, path string)) {
 	entry := ui.NewEntry("File", "")
 	entry.SetText(suggestion)
 	var d *ui.Dialog
@@ -66,23 +65,12 @@ func (w *Window) askPath(title, verb, suggestion string, browse func(set func(pa
 		}
 	}
 	entry.OnSubmitted = func(string) { accept() }
-	d = ui.NewDialog(title, ui.Row(ui.Grow(entry), ui.NewButton("Browse…", func() {
-		chooser := browse(entry.SetText)
-		chooser.SetView(dialog.ListView)
-		chooser.Show()
-		chooser.Resize(w.frame.Canvas().Size().SubtractWidthHeight(160, 100))
-	})), ui.NewButton(verb, accept).Primary())
+	d = ui.NewDialog(title, ui.Row(ui.Grow(entry), ui.NewButton("Browse…", func() { browse(entry.SetText) })),
+		ui.NewButton(verb, accept).Primary())
 }
 
 func (w *Window) chooseFile(title, verb string, chosen func(path string)) {
-	w.askPath(title, verb, "", func(set func(string)) *dialog.FileDialog {
-		return dialog.NewFileOpen(func(file fyne.URIReadCloser, err error) {
-			if w.strip.fail(err); file != nil {
-				set(file.URI().Path())
-				_ = file.Close()
-			}
-		}, w.frame)
-	}, func(d *ui.Dialog, path string) {
+	w.askPath(title, verb, "", w.pickFile, func(d *ui.Dialog, path string) {
 		d.Close()
 		chosen(path)
 	})
@@ -90,12 +78,8 @@ func (w *Window) chooseFile(title, verb string, chosen func(path string)) {
 
 // saveFile writes a new file that only the user can read. It never replaces one.
 func (w *Window) saveFile(title, name string, content []byte) {
-	w.askPath(title, "Save", filepath.Join("~", name), func(set func(string)) *dialog.FileDialog {
-		return dialog.NewFolderOpen(func(folder fyne.ListableURI, err error) {
-			if w.strip.fail(err); folder != nil {
-				set(filepath.Join(folder.Path(), name))
-			}
-		}, w.frame)
+	w.askPath(title, "Save", filepath.Join("~", name), func(set func(string)) {
+		w.pickFolder(func(folder string) { set(filepath.Join(folder, name)) })
 	}, func(d *ui.Dialog, path string) {
 		background(w, func() (string, error) { return path, writeNew(path, content) }, func(path string, err error) {
 			if d.Fail(err); err == nil {

@@ -39,12 +39,12 @@ func newFindings(w *Window) screen {
 
 func (f *findings) content() ui.Object {
 	export := func() {
-		work(f.w, "Exporting findings", control.ExportFindings, f.query, func(report []byte) { f.w.saveFile("Export these findings as an ARP report", "findings.json", report) })
+		work(f.w, "Exporting findings", control.ExportFindings, f.query, func(report []byte) { f.w.saveFile("Export these findings", "findings.json", report) })
 	}
 	filters := ui.Pad(margin, ui.Gap, f.filters.Box)
 	return page("Findings", ui.Column(0, filters, ui.Rule(), ui.Grow(f.body.Box)),
-		ui.NewButton("Watch a URI…", f.watchURI),
-		ui.NewButton("Import…", func() { f.w.chooseFile("Import an ARP report", "Import", f.w.importReport) }),
+		ui.NewButton("Watch a link…", f.watchURI),
+		ui.NewButton("Import…", func() { f.w.chooseFile("Import a report of findings", "Import", f.w.importReport) }),
 		ui.NewButton("Export…", export))
 }
 
@@ -104,7 +104,7 @@ func (f *findings) render() {
 	f.body.Show(func() ui.Object {
 		switch {
 		case !empty:
-			return beside(nil, ui.Sized(findingsWidth, 0, f.list), f.sheet.view)
+			return beside(nil, ui.Adaptive(narrowList, findingsWidth, f.list), f.sheet.view)
 		case f.query == pattern.Query{}:
 			return ui.Empty("Nothing unresolved", "Crash loops, failed sign-ins, recurring tool errors and what your servers report gather here, joined across servers.")
 		}

@@ -66,7 +66,7 @@ func TestWorkThroughFindings(t *testing.T) {
 		t.Errorf("exported %s", exported)
 	}
 
-	u.tap("Watch a URI…")
+	u.tap("Watch a link…")
 	u.fill("URI", "pattern://"+strings.Repeat("ab", 32))
 	u.tap("Watch")
 	u.sees("Watching pattern://abab")

@@ -114,10 +114,18 @@ func (l *link) arrive() {
 }
 
 func (l *link) fail(err error) {
-	title, advice := "Reconnecting to "+l.w.Title, "It is not running. Start it from your launcher, and this window will carry on by itself."
+	title, advice := "Reconnecting to "+l.w.Title, "It is not running. This window carries on by itself once it is."
 	if errors.Is(err, control.ErrOtherVersion) || !l.up && !errors.Is(err, control.ErrNotRunning) {
 		advice = err.Error()
 	}
 	l.up = false
-	l.w.root.Show(func() ui.Object { return ui.Empty(title, advice) }, advice)
+	l.w.root.Show(func() ui.Object { return ui.Empty(title, advice, ui.NewButton("Start "+l.w.Title, l.start).Primary()) }, advice)
+}
+
+func (l *link) start() {
+	background(l.w, func() (control.None, error) { return control.None{}, l.w.Start() }, func(_ control.None, err error) {
+		if err != nil {
+			ui.NewDialog(l.w.Title+" could not be started", ui.Text(err.Error()))
+		}
+	})
 }

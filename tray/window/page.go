@@ -8,19 +8,20 @@ import (
 )
 
 const (
-	margin    = 20
-	listWidth = 280
+	margin     = 20
+	listWidth  = 260
+	narrowList = 180
 )
 
 // page is the frame of every screen: its title and actions above its body.
 func page(title string, body ui.Object, actions ...ui.Object) ui.Object {
 	head := ui.Row(append([]ui.Object{ui.Grow(ui.Title(title))}, actions...)...)
-	return ui.Column(0, ui.Pad(margin, 12, ui.Sized(0, 32, head)), ui.Rule(), ui.Grow(body))
+	return ui.Column(0, ui.Pad(margin, ui.Gap, ui.Sized(0, 32, head)), ui.Rule(), ui.Grow(body))
 }
 
 // beside puts a list, under an optional search field, to the left of a pane.
 func beside(search, list, pane ui.Object) ui.Object {
-	return ui.Panes(ui.Sized(listWidth, 0, ui.Pad(10, 10, ui.Column(ui.Gap, search, ui.Grow(list)))), ui.Rule(), ui.Grow(pane))
+	return ui.Panes(ui.Adaptive(narrowList, listWidth, ui.Pad(10, 10, ui.Column(ui.Gap, search, ui.Grow(list)))), ui.Rule(), ui.Grow(pane))
 }
 
 // sheet is a pane of sections that scrolls. It keeps its place when the sections are replaced.
@@ -79,7 +80,7 @@ func searchField(name string, changed func()) *ui.Entry {
 func matching(items []ui.Item, search string) []ui.Item {
 	words := strings.Fields(strings.ToLower(search))
 	return only(items, func(item ui.Item) bool {
-		text := strings.ToLower(item.Key + " " + item.Title + " " + item.Detail + " " + item.Badge)
+		text := strings.ToLower(item.Key + " " + item.Title + " " + item.Detail + " " + item.Badge + " " + item.Terms)
 		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 	})
 }

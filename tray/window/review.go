@@ -1,12 +1,10 @@
 package window
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
 	"mcptray/app/control"
-	"mcptray/app/control/plain"
 	"mcptray/tray/window/ui"
 )
 
@@ -22,8 +20,10 @@ type review struct {
 	pane   *ui.Slot
 	banner *ui.Slot
 	foot   *ui.Slot
-	sheet  *sheet
-	view   ui.Object
+	// together holds the button that reviews several at once.
+	together *ui.Slot
+	sheet    *sheet
+	view     ui.Object
 
 	// typed holds the fields of each server by the value's name.
 	typed map[string]map[string]*ui.Entry
@@ -38,15 +38,15 @@ type review struct {
 func newReview(w *Window) screen {
 	r := &review{
 		w: w, queue: ui.NewList("Waiting"), body: ui.NewSlot(), pane: ui.NewSlot(), banner: ui.NewSlot(),
-		foot: ui.NewSlot(), sheet: newSheet(), typed: map[string]map[string]*ui.Entry{},
+		foot: ui.NewSlot(), together: ui.NewSlot(), sheet: newSheet(), typed: map[string]map[string]*ui.Entry{},
 	}
-	r.feed = newFeed(w, control.GetReview, r.render, control.ServersChanged)
+	r.feed = newFeed(w, control.GetReview, r.render, control.ServersChanged, control.ClientsChanged)
 	r.queue.OnSelect = func(id string) { r.choose(control.Choice{ID: id}) }
-	r.view = ui.Column(0, r.banner.Box, ui.Grow(r.sheet.view), ui.Rule(), ui.Pad(margin, 12, r.foot.Box))
+	r.view = ui.Column(0, r.banner.Box, ui.Grow(r.sheet.view), ui.Rule(), ui.Pad(margin, ui.Gap, r.foot.Box))
 	return r
 }
 
-func (r *review) content() ui.Object { return page("Review", r.body.Box) }
+func (r *review) content() ui.Object { return page("Review", r.body.Box, r.together.Box) }
 
 func (r *review) feeds() []refresher {
 	if r.feed.in.ID == "" {
@@ -86,8 +86,20 @@ func (r *review) arm() {
 	})
 }
 
+// rearm turns Approve off for another moment.
+func (r *review) rearm() {
+	r.armed = false
+	r.showings++
+	r.arm()
+	r.render()
+}
+
 func (r *review) render() {
 	waiting := r.waiting()
+	fresh := idsOf(only(waiting, isNew))
+	r.together.Show(func() ui.Object {
+		return ui.When(len(fresh) > 2, ui.NewButton("Review several at once…", func() { r.w.reviewTogether(fresh) }))
+	}, fresh)
 	if r.feed.in.ID == "" {
 		if len(waiting) > 0 {
 			r.choose(control.Choice{ID: waiting[0].ID})
@@ -118,7 +130,8 @@ func (r *review) render() {
 }
 
 func (r *review) renderReview(shown control.Review) {
-	if shown.Token != r.token {
+	appeared := shown.Token != r.token
+	if appeared {
 		r.unnoticed, r.token = r.token != "", shown.Token
 		r.keep = ui.NewCheck("Keep them, and send them there", false, nil)
 		r.armed = false
@@ -141,78 +154,39 @@ func (r *review) renderReview(shown control.Review) {
 	r.sheet.Show(func() ui.Object { return r.describe(shown, hasModel) }, shown, hasModel, r.showings)
 	ready := r.armed && !unnoticed
 	asked := slices.ContainsFunc(r.waiting(), r.isSubject)
-	r.foot.Show(func() ui.Object { return r.verdicts(shown, asked, ready) }, shown, asked, ready)
-}
-
-func (r *review) describe(shown control.Review, hasModel bool) ui.Object {
-	id := shown.Choice.ID
-	var moved ui.Object
-	if len(shown.Moved) > 0 {
-		moved = ui.Notice(ui.Warn, "These stored secrets would go somewhere new, so approving deletes them: "+plain.Command(shown.Moved...), r.keep)
+	unfilled := r.unfilled(shown)
+	r.foot.Show(func() ui.Object { return r.verdicts(shown, asked, ready, unfilled) }, shown, asked, ready, unfilled)
+	if appeared && !unnoticed && len(unfilled) > 0 && r.w.current == control.ReviewScreen {
+		ui.FocusInPlace(r.typed[shown.Choice.ID][unfilled[0]])
 	}
-	edited := r.feed.in.Edit != nil
-	return sections(
-		ui.Column(ui.Tight, heading(cmp.Or(shown.Name, id)), ui.Hint(dotted(id, sourceLine(shown.File, shown.Line), phrase(edited, "corrected by you")))),
-		ui.Column(ui.Gap, notices(ui.Warn, shown.Cautions), moved),
-		ui.Section("What changed since you approved it", ui.Diff(shown.Diff)),
-		heldTools(shown.Tools),
-		ui.Section("What you approve", launchFacts(shown), ui.Flow(
-			ui.NewButton("Correct…", func() { r.correct(shown) }),
-			ui.When(edited, ui.NewButton("Undo correction", func() { r.choose(control.Choice{ID: id}) })),
-			ui.When(hasModel, ui.NewButton("Ask the language model", func() { r.w.askModel(id) })))),
-		ui.Section("Values and credentials", each(shown.Values, func(v control.Value) ui.Object { return valueCard(v, ui.When(!shown.Settled, r.field(id, v))) })...),
-		// The prose comes after the launch, so that no amount of it can push that out of view.
-		ui.Section("What models are told", ui.Paragraph(shown.Description)),
-		ui.Section("Other launches in the file", r.proposals(shown, edited)...),
-	)
 }
 
 // field is where a missing value is typed. It outlives the review, so that no event empties it.
-func (r *review) field(id string, v control.Value) ui.Object {
-	if v.Source != control.FromUser {
-		return nil
-	}
+func (r *review) field(id string, v control.Value) *ui.Entry {
 	if r.typed[id] == nil {
 		r.typed[id] = map[string]*ui.Entry{}
 	}
 	if entry := r.typed[id][v.Name]; entry == nil || entry.Secret() != v.Secret {
-		r.typed[id][v.Name] = ui.NewEntry(v.Name, v.Hint).Concealed(v.Secret)
+		entry = ui.NewEntry(v.Name, v.Hint).Concealed(v.Secret)
+		entry.OnChanged = func(string) { r.render() }
+		r.typed[id][v.Name] = entry
 	}
 	return r.typed[id][v.Name]
 }
 
-func (r *review) proposals(shown control.Review, edited bool) []ui.Object {
-	var cards []ui.Object
-	for i, p := range shown.Proposals {
-		if !p.Chosen || edited {
-			use := ui.NewButton("Use this", func() { r.choose(control.Choice{ID: shown.Choice.ID, Proposal: i + 1}) })
-			cards = append(cards, ui.Card(ui.Row(ui.Grow(ui.Column(ui.Tight, ui.Code(p.Summary), ui.Hint(sourceLine(p.Source, p.Line)))), use)))
-		}
+// unfilled names the required fields that are empty.
+func (r *review) unfilled(shown control.Review) []string {
+	if shown.Settled || shown.ToolsOnly {
+		return nil
 	}
-	return cards
-}
-
-func (r *review) verdicts(shown control.Review, asked, ready bool) ui.Object {
-	id := shown.Choice.ID
-	if shown.Settled {
-		return ui.Row(ui.Grow(ui.Text("This is approved.").In(ui.Good)),
-			ui.NewButton("Show server", func() { r.w.goTo(control.ServersScreen, id) }))
-	}
-	reject := ui.NewButton("Reject", func() {
-		act(r.w, control.Reject, id, func(control.None) {
-			r.w.strip.say("Rejected " + id + ". You can still approve it from Servers.")
-			r.leave(id)
-		})
-	})
-	approve := ui.NewButton("Approve", func() { r.approve(shown) }).Primary().Deliberate()
-	return ui.Row(ui.Grow(ui.Hint("An approval covers exactly what is shown here.")), ui.When(asked, reject.If(ready)), approve.If(ready))
+	return only(shown.Required(), func(name string) bool { return r.typed[shown.Choice.ID][name].Value() == "" })
 }
 
 func (r *review) approve(shown control.Review) {
 	id := shown.Choice.ID
 	request := control.ApproveRequest{Choice: shown.Choice, Token: shown.Token, Values: map[string]string{}, KeepSecrets: r.keep.Checked}
 	for _, v := range shown.Values {
-		if entry := r.typed[id][v.Name]; v.Source == control.FromUser && entry.Value() != "" {
+		if entry := r.typed[id][v.Name]; isAskedFor(v) && entry != nil && entry.Value() != "" {
 			request.Values[v.Name] = entry.Value()
 		}
 	}
@@ -229,7 +203,9 @@ func (r *review) leave(id string) {
 		return
 	}
 	if others := only(r.waiting(), func(s control.Server) bool { return s.ID != id }); len(others) > 0 {
-		r.choose(control.Choice{ID: others[0].ID})
+		next, _ := slices.BinarySearch(idsOf(others), id) // the one below it, or else the last
+		r.choose(control.Choice{ID: others[min(next, len(others)-1)].ID})
+		r.queue.Reveal()
 		return
 	}
 	r.feed.in = control.Choice{}
@@ -240,8 +216,10 @@ func (r *review) leave(id string) {
 
 // askModel shows the language model's reading of a file as one more launch to review.
 func (w *Window) askModel(id string) {
-	work(w, "Asking the model about "+id, control.AskModel, id, func(answer control.Review) {
-		w.goTo(control.ReviewScreen, answer.Choice.ID)
-		w.screens[control.ReviewScreen].(*review).choose(answer.Choice)
-	})
+	work(w, "Asking the model about "+id, control.AskModel, id, func(answer control.Review) { w.reviewChoice(answer.Choice) })
+}
+
+func (w *Window) reviewChoice(choice control.Choice) {
+	w.goTo(control.ReviewScreen, choice.ID)
+	w.screens[control.ReviewScreen].(*review).choose(choice)
 }

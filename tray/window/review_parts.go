@@ -7,34 +7,59 @@ import (
 	"mcptray/tray/window/ui"
 )
 
-// mostOpenTools is how many held tools are spelled out one under another. More become a list.
+// mostOpenTools is how many changed tools are spelled out one under another. More become a list.
 const mostOpenTools = 20
+
+// leadFacts says what a server can do, with which credentials, and who gets it.
+func leadFacts(shown control.Review) ui.Object {
+	return ui.Card(ui.Column(ui.Tight, each(shown.Lead(), func(f control.Fact) ui.Object {
+		return ui.Fact(f.Label, ui.Text(f.Value))
+	})...))
+}
 
 func launchFacts(shown control.Review) ui.Object {
 	return ui.Card(each(shown.Facts, func(f control.Fact) ui.Object { return ui.Fact(f.Label, ui.Code(f.Value)) })...)
 }
 
-func valueCard(v control.Value, field ui.Object) ui.Object {
-	return ui.Column(ui.Tight, ui.Code(v.Name+phrase(v.Optional, " (optional)")), field, ui.Hint(v.Summary))
+// warning is a caution with its remedy. The button may be nil.
+func warning(caution control.Caution, button ui.Object) ui.Object {
+	return ui.Advice(ui.Warn, caution.Text, caution.Remedy, button)
 }
 
 func heldTools(tools []control.ToolChange) ui.Object {
-	title := func(tool control.ToolChange) string {
-		if tool.New {
-			return "New tool: " + tool.Name
-		}
-		return "Redefined tool: " + tool.Name
-	}
 	if len(tools) <= mostOpenTools {
-		return ui.Column(ui.Wide, each(tools, func(tool control.ToolChange) ui.Object { return ui.Section(title(tool), ui.Diff(tool.Diff)) })...)
+		return ui.Column(ui.Wide, each(tools, toolChange)...)
 	}
-	list := ui.NewList("Held tools")
+	list := ui.NewList("Changed tools")
 	list.SetItems(each(tools, func(tool control.ToolChange) ui.Item {
-		return ui.Item{Key: title(tool), Title: title(tool), Detail: count(len(tool.Diff), "line")}
+		return ui.Item{Key: tool.Title(), Title: tool.Title(), Detail: dotted(each(tool.Parts, partLabel)...)}
 	}))
 	list.OnOpen = func(key string) {
-		tool := tools[slices.IndexFunc(tools, func(tool control.ToolChange) bool { return title(tool) == key })]
-		ui.NewDialog("Held tool", ui.Section(key, ui.Diff(tool.Diff)))
+		i := slices.IndexFunc(tools, func(tool control.ToolChange) bool { return tool.Title() == key })
+		ui.NewDialog("What changed", toolChange(tools[i]))
 	}
-	return ui.Section(count(len(tools), "tool")+" held", ui.Hint("Open one to read its definition. Approving accepts them all."), ui.Sized(0, 300, list))
+	return ui.Section(count(len(tools), "tool")+" changed",
+		ui.Hint("Open one to read its change. Accepting takes them all."), ui.Sized(0, 300, list))
+}
+
+func partLabel(part control.ChangedPart) string { return part.Label }
+
+func toolChange(tool control.ToolChange) ui.Object {
+	return ui.Section(tool.Title(), ui.Card(each(tool.Parts, func(part control.ChangedPart) ui.Object {
+		if tool.New {
+			return ui.Fact(part.Label, marked(ui.Good, part.Now))
+		}
+		return ui.Column(2, ui.Hint(part.Label+phrase(part.Was == nil, " (added)")+phrase(part.Now == nil, " (removed)")),
+			markedRow("Was", ui.Bad, part.Was), markedRow("Now", ui.Good, part.Now))
+	})...))
+}
+
+func markedRow(name string, tone ui.Tone, text control.Marked) ui.Object {
+	return ui.When(text != nil, ui.TopRow(ui.Sized(36, 0, ui.Text(name).In(tone)), ui.Grow(marked(tone, text))))
+}
+
+func marked(tone ui.Tone, text control.Marked) *ui.Label {
+	return ui.Highlighted(tone, each(text, func(words control.Words) ui.Stretch {
+		return ui.Stretch{Text: words.Text, Marked: words.Changed}
+	}))
 }

@@ -20,6 +20,10 @@ func TestApproveWithATypedSecret(t *testing.T) {
 	g.describe("notes", g.tools("notes", "read", "write").with("API_KEY", "<your-api-key>"))
 	u := g.open(control.ReviewScreen, "")
 	u.sees("notes.md, line", serveArgument, "keyring", "A server for tests.")
+	u.sees("A program that runs on this computer.", "API_KEY, kept in your keyring", "Each client that you connect")
+	u.until("the delay to pass", func() bool { return u.w.screens[control.ReviewScreen].(*review).armed })
+	equal(t, "Approve being off while a field is empty", find[*ui.Button](u, "Approve").Disabled(), true)
+	equal(t, "the empty field having the focus", u.w.frame.Canvas().Focused() == find[*ui.Entry](u, "API_KEY"), true)
 	u.fill("API_KEY", "typed-secret-123")
 	equal(t, "concealed", find[*ui.Entry](u, "API_KEY").Password, true)
 
@@ -67,7 +71,7 @@ func TestAnotherLaunchAndACorrection(t *testing.T) {
 	launch := g.tools("notes", "read")
 	g.describe("notes", launch.plus("--first"), launch.plus("--second", "two\nlines", ""))
 	u := g.open(control.ReviewScreen, "notes")
-	u.tap("Use this", "Correct…")
+	u.tap("Use this", "Edit…")
 	const arguments = "Arguments, one on each line"
 	u.fill(arguments, strings.Replace(find[*ui.Entry](u, arguments).Text, "--second", "--third", 1))
 	u.fill("Environment, as NAME=value", "MODE")
@@ -75,7 +79,7 @@ func TestAnotherLaunchAndACorrection(t *testing.T) {
 	u.sees("has no “=”")
 	u.fill("Environment, as NAME=value", "MODE=a=b")
 	u.tap("Review this")
-	u.sees("corrected by you", "--third")
+	u.sees("Edited by you", "--third")
 	u.tap("Approve")
 	u.sees("notes is ready")
 	approved := g.server("notes").Review.Launch
@@ -91,7 +95,7 @@ func TestChangesAreShownAsDifferences(t *testing.T) {
 	ask(g, control.Restart, "notes")
 	u := g.open(control.ReviewScreen, "")
 	u.sees("New tool: erase", "Does erase.")
-	u.tap("Approve")
+	u.tap("Accept change")
 	u.sees("notes is ready, with 2 tools.", "[Restart]")
 
 	g.describe("notes", launch.plus("--evil\u202e"))
@@ -106,8 +110,8 @@ func TestManyHeldToolsAreAList(t *testing.T) {
 	g.tools("notes", strings.Split("abcdefghijklmnopqrstuvwxyz", "")...)
 	ask(g, control.Restart, "notes")
 	u := g.open(control.ReviewScreen, "notes")
-	u.sees("26 tools held")
-	u.press(u.row("Held tools", "New tool: z"), fyne.KeyReturn)
+	u.sees("26 tools changed")
+	u.press(u.row("Changed tools", "New tool: z"), fyne.KeyReturn)
 	u.sees("Does z.")
 }
 

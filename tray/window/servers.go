@@ -18,26 +18,30 @@ const (
 )
 
 type servers struct {
-	w      *Window
-	detail *feed[string, control.Detail]
-	log    *feed[string, control.Log]
-	tab    string
+	w       *Window
+	detail  *feed[string, control.Detail]
+	log     *feed[string, control.Log]
+	clients *feed[control.None, control.ClientList]
+	tab     string
+	// filter indexes serverFilters.
+	filter int
 
 	search, toolSearch  *ui.Entry
 	list, tools         *ui.List
 	lines               *ui.Log
 	sheet               *sheet
-	body, pane          *ui.Slot
+	body, pane, filters *ui.Slot
 	head, tabBar, inTab *ui.Slot
 }
 
 func newServers(w *Window) screen {
 	s := &servers{
 		w: w, tab: overviewTab, list: ui.NewList("Servers"), tools: ui.NewList("Tools"), lines: ui.NewLog(), sheet: newSheet(),
-		body: ui.NewSlot(), pane: ui.NewSlot(), head: ui.NewSlot(), tabBar: ui.NewSlot(), inTab: ui.NewSlot(),
+		filters: ui.NewSlot(), body: ui.NewSlot(), pane: ui.NewSlot(), head: ui.NewSlot(), tabBar: ui.NewSlot(), inTab: ui.NewSlot(),
 	}
 	s.detail = newFeed(w, control.ShowServer, s.render, control.ServersChanged)
 	s.log = newFeed(w, control.GetLog, s.render, control.LogsChanged)
+	s.clients = newFeed(w, control.ListClients, s.render, control.ClientsChanged)
 	s.search, s.toolSearch = searchField("Search servers", s.render), searchField("Search tools", s.render)
 	s.list.OnSelect = func(string) { s.render() }
 	s.tools.OnOpen = s.describeTool
@@ -58,11 +62,12 @@ func (s *servers) feeds() []refresher {
 	case s.tab == logTab:
 		return []refresher{s.detail, s.log}
 	}
-	return []refresher{s.detail}
+	return []refresher{s.detail, s.clients}
 }
 
 func (s *servers) open(id string) {
 	if id != "" {
+		s.filter = 0
 		s.search.SetText("")
 		s.list.Selected, s.tab = id, overviewTab
 		s.render()
@@ -77,19 +82,26 @@ func (s *servers) render() {
 			return ui.Empty("No servers yet", "Put a server's README into ~/.mcp, drop it on this window, or import what your clients already have.",
 				ui.NewButton("Import from clients…", func() { s.w.importServers(nil) }))
 		}
-		return beside(s.search, s.list, s.pane.Box)
+		return beside(ui.Column(ui.Gap, s.search, s.filters.Box), s.list, s.pane.Box)
 	}, len(all) == 0)
-	fill(s.list, matching(each(all, serverItem), s.search.Text))
+	listed := only(all, func(server control.Server) bool {
+		return serverFilters()[s.filter].keeps(server) && len(matching([]ui.Item{serverItem(server)}, s.search.Text)) > 0
+	})
+	fill(s.list, each(listed, serverItem))
+	s.filters.Show(func() ui.Object { return ui.When(len(all) > 1, s.filterRow(listed)) }, s.filter, listed, len(all))
 	if s.list.Selected == "" {
-		s.pane.Show(func() ui.Object { return ui.Empty("No server matches", "Try fewer words.") }, "none")
+		s.pane.Show(func() ui.Object { return ui.Empty("No server matches", "Try fewer words, or another filter.") }, "none")
 		return
 	}
 	s.detail.ask(s.list.Selected)
+	if !s.clients.loaded && !s.clients.busy && s.clients.err == nil { // the first server has just come
+		s.clients.refresh(nil)
+	}
 	if s.detail.pending(s.pane) {
 		return
 	}
 	s.pane.Show(func() ui.Object {
-		return ui.Column(0, ui.Pad(margin, 12, ui.Column(12, s.head.Box, s.tabBar.Box)), ui.Rule(), ui.Grow(s.inTab.Box))
+		return ui.Column(0, ui.Pad(margin, ui.Gap, ui.Column(ui.Tight, s.head.Box, s.tabBar.Box)), ui.Rule(), ui.Grow(s.inTab.Box))
 	}, "server")
 	d := s.detail.value
 	s.head.Show(func() ui.Object { return s.header(d.Server) }, d.Server)
@@ -104,6 +116,11 @@ func (s *servers) render() {
 	}
 }
 
+func (w *Window) showServerTab(id, tab string) {
+	w.goTo(control.ServersScreen, id)
+	w.screens[control.ServersScreen].(*servers).pickTab(tab)
+}
+
 func (s *servers) pickTab(tab string) {
 	s.tab = tab
 	s.render()
@@ -111,15 +128,16 @@ func (s *servers) pickTab(tab string) {
 }
 
 func (s *servers) header(server control.Server) ui.Object {
-	on := ui.Toggle("On", !server.Off, func(on bool) {
-		request := control.SwitchRequest{ID: server.ID, On: on}
-		if on {
-			work(s.w, "Switching on "+server.ID, control.Switch, request, nil)
-		} else {
-			act(s.w, control.Switch, request, nil)
-		}
-	})
-	return ui.Row(ui.Grow(heading(cmp.Or(server.Name, server.ID))), ui.Badge(serverBadge(server)), ui.When(server.Approved, on))
+	on := ui.Toggle("On", !server.Off, func(on bool) { s.w.switchServer(server.ID, on) })
+	return ui.Sized(0, 32, ui.Row(ui.Grow(heading(server.ID)), ui.Badge(serverBadge(server)), ui.When(server.Approved, on)))
+}
+
+func (w *Window) switchServer(id string, on bool) {
+	if request := (control.SwitchRequest{ID: id, On: on}); on {
+		work(w, "Switching on "+id, control.Switch, request, nil)
+	} else {
+		act(w, control.Switch, request, nil)
+	}
 }
 
 func (s *servers) renderTools(d control.Detail) {
@@ -130,7 +148,7 @@ func (s *servers) renderTools(d control.Detail) {
 		return ui.Pad(10, 10, ui.Column(ui.Gap, s.toolSearch, ui.Grow(s.tools)))
 	}, toolsTab, len(d.ToolList) == 0)
 	s.tools.SetItems(matching(each(d.ToolList, func(t control.Tool) ui.Item {
-		return ui.Item{Key: t.Name, Title: t.Name, Detail: t.Description, Badge: phrase(t.Held, "Held"), Tone: ui.Warn, Switch: true, On: !t.Off}
+		return ui.Item{Key: t.Name, Title: t.Name, Detail: t.Description, Badge: phrase(t.Held, "Blocked"), Tone: ui.Warn, Switch: true, On: !t.Off}
 	}), s.toolSearch.Text))
 }
 
@@ -148,7 +166,7 @@ func (s *servers) renderLog(id string) {
 	lines := each(s.log.value.Lines, func(l control.LogLine) string { return l.Time.Local().Format(time.TimeOnly) + "  " + l.Text })
 	s.inTab.Show(func() ui.Object {
 		if len(lines) == 0 {
-			return ui.Empty("Nothing logged", "What the server writes to stderr appears here as it runs, with secrets masked.")
+			return ui.Empty("Nothing logged", "What the server logs appears here as it runs, with secrets masked.")
 		}
 		copyAll := ui.NewButton("Copy log", func() { s.w.copy(plain.Text(strings.Join(s.lines.Lines(), "\n"))) })
 		return ui.Pad(margin, 12, ui.Column(ui.Gap, ui.Grow(s.lines), ui.Row(ui.Grow(ui.Hint("Live, with secrets masked.")), copyAll)))

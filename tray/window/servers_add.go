@@ -28,7 +28,7 @@ func (w *Window) addServer() {
 	a := &adding{
 		w: w, results: ui.NewList("Results"), found: ui.NewSlot(), stopSearch: func() {},
 		text:  ui.NewEntry("A URL, a command line, a JSON snippet or a whole README", "npx -y @modelcontextprotocol/server-memory").Lines(7),
-		id:    ui.NewEntry("Id (optional)", ""),
+		id:    ui.NewEntry("Name (optional)", ""),
 		query: ui.NewEntry("Search the registry", "A name, such as github"),
 	}
 	a.query.OnSubmitted = func(string) { a.search() }

@@ -103,7 +103,7 @@ func TestAddByPasteDropAndRegistry(t *testing.T) {
 	u.tap("Add a server…", "Add")
 	u.sees("nothing to add")
 	u.fill("A URL, a command line, a JSON snippet or a whole README", "uvx notes-mcp")
-	u.fill("Id (optional)", "notes")
+	u.fill("Name (optional)", "notes")
 	u.tap("Add")
 	u.sees("uvx notes-mcp", "notes.md", "[Approve]")
 

@@ -102,7 +102,7 @@ func (s *settings) general(now control.Settings, status control.Status) ui.Objec
 		ui.Section("Theme", ui.Row(appearance)),
 		ui.Section("About", ui.Column(ui.Tight,
 			ui.Fact("Version", ui.Text(status.Version)),
-			ui.Fact("Descriptors", ui.Text(status.Folder)),
+			ui.Fact("Servers' files", ui.Text(status.Folder)),
 			ui.Fact("State and logs", ui.Text(status.Home)),
 			ui.Fact("Running since", ui.Text(moment(status.Started))))),
 		ui.Flow(
@@ -154,7 +154,7 @@ func (s *settings) services(hasKey bool) ui.Object {
 	forget := ui.NewButton("Delete the key", func() { s.w.change(control.SettingsChange{ModelKey: new("")}) })
 	return sections(
 		ui.Section("Language model",
-			ui.Hint("Reads a descriptor that the built-in readers cannot, and only when you ask for that file. It gets the text with secrets masked."),
+			ui.Hint("Reads a server's file that the built-in readers cannot, and only when you ask for that file. It gets the text with secrets masked."),
 			ui.Field(s.modelURL, "Any OpenAI-compatible API. While this is empty no model is asked."),
 			ui.Field(s.model, ""), ui.Field(s.modelKey, keyHint)),
 		ui.Section("Registry and sign-in",
@@ -197,13 +197,23 @@ func (s *settings) doctor(diagnosis control.Diagnosis) ui.Object {
 			case control.Problem:
 				badge = ui.Badge("Problem", ui.Bad)
 			}
-			story := ui.Column(2, ui.Strong(c.Name), ui.When(c.Detail != "", ui.Hint(c.Detail)), ui.Paragraph(c.Fix))
-			kind, id, _ := strings.Cut(c.Name, " ")
-			where := map[string]control.Screen{"server": control.ServersScreen, "client": control.ClientsScreen}[kind]
-			show := ui.NewButton("Show", func() { s.w.goTo(where, id) })
-			return ui.TopRow(ui.Sized(76, 0, ui.Row(badge)), ui.Grow(story), ui.When(where != "" && c.Verdict != control.Fine, show))
+			return ui.TopRow(ui.Sized(76, 0, ui.Row(badge)), ui.Grow(s.story(c)))
 		})...),
 	)
+}
+
+// story leads from a check of a server or client to its page, where buttons take the place of the check's commands.
+func (s *settings) story(c control.Check) ui.Object {
+	kind, id, _ := strings.Cut(c.Name, " ")
+	where := map[string]control.Screen{"server": control.ServersScreen, "client": control.ClientsScreen}[kind]
+	if where == "" || c.Verdict == control.Fine {
+		return ui.Column(2, ui.Strong(c.Name), ui.When(c.Detail != "", ui.Hint(c.Detail)), ui.Paragraph(c.Fix))
+	}
+	servers := s.w.overview.value.Servers
+	if i := slices.IndexFunc(servers, func(s control.Server) bool { return s.ID == id }); i >= 0 && kind == "server" {
+		c.Detail = strings.Replace(c.Detail, servers[i].Reason, servers[i].Why.Sentence(), 1)
+	}
+	return ui.TopRow(ui.Grow(ui.Column(2, ui.Strong(c.Name), ui.Hint(c.Detail))), ui.NewButton("Show", func() { s.w.goTo(where, id) }))
 }
 
 func (w *Window) quit() { act(w, control.Quit, control.None{}, nil) }

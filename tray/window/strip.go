@@ -1,6 +1,7 @@
 package window
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -12,9 +13,11 @@ import (
 )
 
 const (
-	noteTime = 6 * time.Second
-	// longestNote keeps a server's error from filling the window. Its page has all of it.
-	longestNote = 600
+	noteTime    = 6 * time.Second
+	stripHeight = 33
+	// A note of shortNote bytes is sure to be seen whole. One of longestNote is as much as a dialog should hold.
+	shortNote   = 60
+	longestNote = 8000
 )
 
 // strip is the foot of the window: the work under way, and the outcome of the last action.
@@ -24,6 +27,8 @@ type strip struct {
 	jobs []*job
 	note string
 	tone ui.Tone
+	// step is the button that goes with the note, or nil.
+	step ui.Object
 	// notes counts them, so that the timer of one does not take away the next.
 	notes int
 }
@@ -76,23 +81,43 @@ func (s *strip) fail(err error) {
 }
 
 func (s *strip) set(note string, tone ui.Tone) {
-	s.note, s.tone = plain.Short(note, longestNote), tone
+	if len(note) > longestNote {
+		note = plain.Short(note, longestNote)
+	}
+	s.note, s.tone, s.step = note, tone, nil
 	s.notes++
 	s.render()
 }
 
-// render keeps the buttons to the left, since Approve moves into the right corner when the strip goes.
+// offer puts a button beside the note that was just set.
+func (s *strip) offer(caption string, do func()) {
+	s.step = ui.NewButton(caption, func() { s.set("", ui.Normal); do() })
+	s.render()
+}
+
+// leaveScreen takes away an error or a warning, which belongs to the screen where it arose.
+func (s *strip) leaveScreen() {
+	if s.tone != ui.Good && s.note != "" {
+		s.set("", ui.Normal)
+	}
+}
+
+// render always takes one line, so that no button above it moves when a message comes or goes.
 func (s *strip) render() {
-	var rows []ui.Object
-	for _, j := range s.jobs {
-		rows = append(rows, ui.Row(j.spinner, ui.Text(plain.Short(j.title, 40)).Whole(), ui.NewButton("Cancel", j.cancel), ui.Grow(j.status)))
+	var row []ui.Object
+	message := ui.Text(s.note).In(s.tone).Cut()
+	if len(s.jobs) > 0 {
+		j := s.jobs[len(s.jobs)-1]
+		title := plain.Short(j.title, 40) + phrase(len(s.jobs) > 1, fmt.Sprintf(" (and %d more)", len(s.jobs)-1))
+		if row = []ui.Object{j.spinner, ui.Text(title).Whole(), ui.NewButton("Cancel", j.cancel).Quiet()}; s.note == "" {
+			message = j.status
+		}
 	}
-	if s.note != "" {
-		rows = append(rows, ui.Row(ui.NewButton("Dismiss", func() { s.set("", ui.Normal) }), ui.Grow(ui.Text(s.note).In(s.tone))))
-	}
-	if rows == nil {
-		s.slot.Set(nil)
-		return
-	}
-	s.slot.Set(ui.Column(0, ui.Rule(), ui.Shaded(ui.Pad(margin, ui.Gap, ui.Column(ui.Gap, rows...)))))
+	note := s.note
+	whole := ui.NewButton("Read all", func() {
+		ui.NewDialog("Message", ui.Column(ui.Gap, ui.Text(note), ui.Flow(s.w.copyButton("Copy", note))))
+	})
+	row = append(row, ui.Grow(message), s.step, ui.When(len(note) > shortNote, whole.Quiet()),
+		ui.When(note != "", ui.NewButton("Dismiss", func() { s.set("", ui.Normal) }).Quiet()))
+	s.slot.Set(ui.Column(0, ui.Rule(), ui.Shaded(ui.Pad(margin, 1, ui.Sized(0, stripHeight, ui.Row(row...))))))
 }

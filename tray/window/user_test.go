@@ -23,14 +23,18 @@ type user struct {
 	queue  chan func()
 	browse func(url string) error
 	purged bool
+	// opened gets the files that the window has another program show.
+	opened chan string
+	starts chan struct{}
 }
 
 func (g *gateway) open(name control.Screen, subject string) *user {
-	u := &user{t: g.t, queue: make(chan func(), 4096)}
+	u := &user{t: g.t, queue: make(chan func(), 4096), opened: make(chan string, 8), starts: make(chan struct{}, 8)}
 	u.browse = func(url string) error { return authtest.Browse(g.t.Context(), url) }
 	u.w = Open(test.NewTempApp(g.t), Options{
 		Client: g.client, Title: "mcptray", Destination: control.Destination{Screen: name, Subject: subject},
 		Dispatch: func(f func()) { u.queue <- f }, OpenBrowser: func(url string) error { return u.browse(url) },
+		OpenFile: func(path string) error { u.opened <- path; return nil }, Start: func() error { u.starts <- struct{}{}; return nil },
 		Purged: func() { u.purged = true },
 	})
 	g.t.Cleanup(func() {

@@ -15,7 +15,11 @@ import (
 	"mcptray/tray/window/ui"
 )
 
-const sideBarWidth = 176
+const (
+	sideBarWidth = 168
+	// titleBarRoom, in pixels, keeps the title bar of a centred window clear of a panel.
+	titleBarRoom = 96
+)
 
 // Options is what a window needs of its surroundings.
 type Options struct {
@@ -27,6 +31,9 @@ type Options struct {
 	// Dispatch runs a function on the UI thread, in order, without waiting for it.
 	Dispatch    func(func())
 	OpenBrowser func(url string) error
+	// OpenFile shows a server's file in another program, and Start starts the gateway. Both may block.
+	OpenFile func(path string) error
+	Start    func() error
 	// Purged hears that the user has uninstalled, and wants the state gone once the gateway has quit.
 	Purged func()
 }
@@ -98,11 +105,12 @@ func Open(app fyne.App, options Options) *Window {
 	w.overview = newFeed(w, control.GetOverview, w.overviewChanged,
 		control.ServersChanged, control.FindingsChanged, control.SettingsChanged)
 	w.main = ui.Panes(
-		ui.Shaded(ui.Sized(sideBarWidth, 0, ui.Pad(ui.Gap, ui.Wide, w.sideBar.Box))), ui.Rule(),
+		ui.Shaded(ui.Adaptive(0, sideBarWidth, ui.Pad(ui.Gap, 12, w.sideBar.Box))), ui.Rule(),
 		ui.Grow(ui.Column(0, ui.Grow(w.body.Box), w.strip.slot.Box)))
 
 	w.frame.SetPadded(false)
-	w.frame.SetContent(ui.Sized(860, 520, w.root.Box))
+	w.frame.SetContent(ui.Frame(fyne.NewSize(560, 320), func() { w.post(w.renderSideBar) }, w.root.Box))
+	w.strip.render()
 	w.frame.Resize(fyne.NewSize(1040, 680))
 	w.frame.SetMaster()
 	w.frame.SetOnClosed(cancel)
@@ -111,6 +119,16 @@ func Open(app fyne.App, options Options) *Window {
 	go w.link.follow()
 	w.frame.Show()
 	return w
+}
+
+// FitInto shrinks the window if it is larger than the free part of the screen, which is given in pixels.
+func (w *Window) FitInto(width, height int) {
+	size, scale := w.frame.Canvas().Size(), w.frame.Canvas().Scale()
+	room := fyne.NewSize(float32(width)/scale, float32(height-titleBarRoom)/scale)
+	if fitted := size.Min(room); fitted != size {
+		w.frame.Resize(fitted)
+		w.frame.CenterOnScreen()
+	}
 }
 
 func (w *Window) bindKeys() {
@@ -178,6 +196,7 @@ func (w *Window) goTo(name control.Screen, subject string) {
 	shown := w.screens[name]
 	if w.current != name {
 		w.current = name
+		w.strip.leaveScreen()
 		w.frame.Canvas().Unfocus()
 		w.body.Set(shown.content())
 	}
@@ -206,7 +225,7 @@ func (w *Window) renderSideBar() {
 		switch {
 		case server.AwaitsReview():
 			counts[control.ReviewScreen]++
-		case server.Attention != "", server.State == control.Failing:
+		case needsMending(server):
 			counts[control.ServersScreen]++
 		}
 	}
@@ -219,7 +238,7 @@ func (w *Window) renderSideBar() {
 		}
 	}
 	w.sideBar.Show(func() ui.Object {
-		entries := []ui.Object{ui.Pad(ui.Gap, ui.Tight, ui.Heading(w.Title)), ui.Sized(0, ui.Gap, ui.Grow(nil))}
+		entries := []ui.Object{ui.When(!ui.Narrow(), ui.Pad(ui.Gap, ui.Tight, ui.Heading(w.Title))), ui.Sized(0, ui.Gap, ui.Grow(nil))}
 		for _, p := range places() {
 			tone := ui.Warn
 			if p.screen == control.FindingsScreen {
@@ -230,11 +249,15 @@ func (w *Window) renderSideBar() {
 					p.screen == w.current, func() { w.goTo(p.screen, "") }))
 			}
 		}
-		resume := ui.NewButton("Resume", func() { w.change(control.SettingsChange{Paused: new(false)}) })
-		return ui.Column(ui.Tight, append(entries, ui.Grow(nil),
-			ui.When(overview.Settings.Paused, ui.Notice(ui.Warn, "All servers are paused.", resume)))...)
-	}, badges, w.current, overview.Settings.Paused)
+		paused := ui.Notice(ui.Warn, "All servers are paused.", ui.NewButton("Resume", w.resume))
+		if ui.Narrow() {
+			paused = ui.Link("Resume", theme.MediaPlayIcon(), nil, true, w.resume)
+		}
+		return ui.Column(ui.Tight, append(entries, ui.Grow(nil), ui.When(overview.Settings.Paused, paused))...)
+	}, badges, w.current, overview.Settings.Paused, ui.Narrow())
 }
+
+func (w *Window) resume() { w.change(control.SettingsChange{Paused: new(false)}) }
 
 func (w *Window) change(settings control.SettingsChange) { act(w, control.SetSettings, settings, nil) }
 

@@ -54,6 +54,8 @@ func TestWaitsForTheGatewayAndLeavesWithIt(t *testing.T) {
 	g.stop()
 	u := g.open(control.ServersScreen, "")
 	u.sees("Reconnecting")
+	u.tap("Start mcptray")
+	<-u.starts
 	g.start()
 	u.sees("No servers yet")
 	g.stop()

@@ -51,9 +51,9 @@ func capital(word string) string {
 	return strings.ToUpper(word[:size]) + word[size:]
 }
 
-// cause is a server's reason with no advice for the terminal, since the window has buttons.
-func cause(s control.Server) string {
-	return s.Why.Sentence()
+// asSentence gives a clause its capital and its full stop.
+func asSentence(clause string) string {
+	return capital(clause) + phrase(clause != "" && !strings.HasSuffix(clause, "."), ".")
 }
 
 // heading is a name short enough to leave room for what is below it.
@@ -61,12 +61,14 @@ func heading(name string) *ui.Label { return ui.Heading(plain.Short(name, 120)) 
 
 func serverBadge(s control.Server) (string, ui.Tone) {
 	switch {
+	case s.Connecting:
+		return "Starting", ui.Accent
 	case s.State == control.Pending:
 		return "New", ui.Warn
 	case s.State == control.Changed:
 		return "Changed", ui.Warn
-	case s.Attention == control.ReviewTools:
-		return "Tools held", ui.Warn
+	case s.Attention == control.ReviewTools, s.State == control.Ready && s.Held > 0:
+		return "Tool change", ui.Warn
 	case s.Attention == control.SignIn:
 		return "Sign in", ui.Warn
 	case s.Attention == control.Unlock:
@@ -77,15 +79,20 @@ func serverBadge(s control.Server) (string, ui.Tone) {
 		return "Ready", ui.Good
 	case s.State == control.Failing:
 		return "Failing", ui.Bad
+	case s.State == control.Unreadable:
+		return "Unreadable", ui.Warn
+	case s.Why.Cause == control.AllPaused:
+		return "Paused", ui.Muted
 	case s.State == control.Disabled:
 		return "Off", ui.Muted
 	}
 	return capital(string(s.State)), ui.Muted
 }
 
+// serverItem calls a server by its id, as the tray, the CLI and its tools' names do.
 func serverItem(s control.Server) ui.Item {
-	item := ui.Item{Key: s.ID, Title: cmp.Or(s.Name, s.ID)}
-	item.Detail = dotted(phrase(item.Title != s.ID, s.ID), phrase(s.Tools > 0, count(s.Tools, "tool")))
+	place := cmp.Or(s.Host, phrase(s.State != control.Unreadable, "Local program"))
+	item := ui.Item{Key: s.ID, Title: s.ID, Detail: dotted(phrase(s.Tools > 0, count(s.Tools, "tool")), place), Terms: s.Name}
 	item.Badge, item.Tone = serverBadge(s)
 	return item
 }
@@ -97,5 +104,8 @@ func (w *Window) tellOutcome(s control.Server) {
 		return
 	}
 	_, tone := serverBadge(s)
-	w.strip.set(s.ID+": "+cmp.Or(cause(s), string(s.State)), tone)
+	w.strip.set(s.ID+": "+cmp.Or(s.Why.Sentence(), string(s.State)), tone)
+	if w.current != control.ServersScreen {
+		w.strip.offer("Show server", func() { w.goTo(control.ServersScreen, s.ID) })
+	}
 }

@@ -3,16 +3,13 @@ package review
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"mcptray/app/approval"
-	"mcptray/app/approval/pins"
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
 	"mcptray/auth/origin"
@@ -76,10 +73,10 @@ func Values(launch discovery.Launch, source func(discovery.Input) control.ValueS
 		if use.Kind == discovery.EnvReference && uses[use.Reference] == nil {
 			fromEnvironment = append(fromEnvironment, use.Reference)
 		}
-		uses[use.Reference] = append(uses[use.Reference], recipient(launch, use.Where))
+		uses[use.Reference] = append(uses[use.Reference], recipient(launch, use))
 	}
 	sent := func(reference discovery.Reference) string {
-		return plain.Line(strings.Join(uses[reference], ", and ") + ".")
+		return plain.Line(strings.Join(slices.Compact(uses[reference]), ", and ") + ".")
 	}
 	var values []control.Value
 	for _, input := range launch.Inputs {
@@ -89,7 +86,7 @@ func Values(launch discovery.Launch, source func(discovery.Input) control.ValueS
 		}
 		values = append(values, control.Value{
 			Name: plain.Line(input.Name), Secret: input.Secret, Optional: input.Optional, Hint: plain.Line(input.Hint),
-			Source: source(input), Summary: kept + sent(discovery.Reference{Kind: kind, Name: input.Name}),
+			Source: source(input), Path: pathKind(input), Summary: kept + sent(discovery.Reference{Kind: kind, Name: input.Name}),
 		})
 	}
 	for _, reference := range fromEnvironment {
@@ -101,13 +98,17 @@ func Values(launch discovery.Launch, source func(discovery.Input) control.ValueS
 	return values
 }
 
-// recipient says who gets a value that stands in the named part of a launch.
-func recipient(launch discovery.Launch, where string) string {
-	switch {
+// recipient says who gets a value that stands in one part of a launch.
+func recipient(launch discovery.Launch, use discovery.Use) string {
+	switch where := use.Where; {
 	case strings.HasPrefix(where, "OAuth"):
 		return "sent to " + cmp.Or(launch.OAuth.TokenURL, "the sign-in service of "+origin.Origin(launch.URL)) + " as the " + where
 	case where == "URL" || where == "health check" || strings.HasPrefix(where, "header"):
 		return "sent to " + origin.Origin(launch.URL) + " in the " + where
+	case strings.HasPrefix(where, "argument"):
+		return "given to " + launch.Command + " on its command line"
+	case where == "environment variable "+use.Name:
+		return "given to " + launch.Command + " in its environment"
 	default:
 		return "given to " + launch.Command + " as " + where
 	}
@@ -147,31 +148,6 @@ func Details(profile discovery.Profile) []control.Fact {
 		facts[i].Value = plain.Line(fact.Value)
 	}
 	return slices.DeleteFunc(facts, func(fact control.Fact) bool { return fact.Value == "" })
-}
-
-// Changes shows how each held definition differs from the accepted one.
-func Changes(held []pins.Change) []control.ToolChange {
-	var changes []control.ToolChange
-	for _, change := range held {
-		name := plain.Line(change.Name)
-		if change.Kind != pins.Tool {
-			name = strings.TrimSpace(name + " (" + string(change.Kind) + ")")
-		}
-		diff := lineDiff(indented(change.Before), indented(change.JSON), 2)
-		changes = append(changes, control.ToolChange{Name: name, New: change.New, Diff: diff})
-	}
-	return changes
-}
-
-func indented(definition json.RawMessage) string {
-	if definition == nil {
-		return ""
-	}
-	var instructions string
-	if json.Unmarshal(definition, &instructions) == nil {
-		return instructions + "\n"
-	}
-	return string(pins.Canonical(definition, jsontext.WithIndent("  "))) + "\n"
 }
 
 func lineDiff(before, after string, context int) []string {

@@ -46,7 +46,7 @@ func TestEveryPartOfALaunchIsShown(t *testing.T) {
 func TestValuesSayWhereTheyGo(t *testing.T) {
 	values := Values(fullLaunch(), func(discovery.Input) control.ValueSource { return control.FromUser })
 	for i, want := range []string{
-		"Kept in the OS keyring; given to run as argument 2.",
+		"Kept in the OS keyring; given to run on its command line.",
 		"Kept in the OS keyring; sent to https://b.test/token as the OAuth client secret.",
 		"Read from your environment and stored nowhere; sent to https://a.test in the header X-Key.",
 	} {

@@ -4,7 +4,6 @@ import (
 	"mcptray/app/approval"
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
-	"mcptray/discovery"
 )
 
 // Show words a draft. The key makes its token.
@@ -16,19 +15,8 @@ func Show(d approval.Draft, key approval.Key) control.Review {
 		Facts: append(Facts(d.Launch), Details(offer.Profile)...), Values: Values(d.Launch, d.Source),
 		Tools: Changes(d.Held), Moved: d.MovedSecrets(),
 	}
-	cautions := discovery.Cautions(d.Launch)
-	if plain.Text(offer.Description) != offer.Description || plain.HasHidden(offer.Name) {
-		cautions = append(cautions, "The name or description holds hidden characters, which a model would read.")
-	}
-	for _, part := range chosen.Unstated {
-		cautions = append(cautions, "The language model supplied this, and the file does not say it: "+part)
-	}
-	if shared := Sharing(d.Sharing); shared != "" {
-		cautions = append(cautions, shared)
-	}
-	for _, caution := range cautions {
-		shown.Cautions = append(shown.Cautions, plain.Line(caution))
-	}
+	shown.Kind, shown.Abilities, shown.Credentials = kind(d.Launch), abilities(d), credentials(d.Launch, shown.Values)
+	warn(&shown, warnings(d)...)
 	for i, proposal := range offer.Proposals {
 		shown.Proposals = append(shown.Proposals, control.Proposal{
 			Summary: Summary(proposal.Launch), Source: plain.Line(proposal.Source), Line: proposal.Line, Chosen: i == d.Basis,
@@ -36,12 +24,16 @@ func Show(d approval.Draft, key approval.Key) control.Review {
 	}
 	if d.Before != nil {
 		shown.Diff = Diff(d.Before, d.Launch, offer.Profile)
-		for _, input := range d.Launch.Inputs {
+		for i, input := range d.Launch.Inputs { // the values begin with the inputs
+			if !input.Secret && d.Source(input) == control.FromStore {
+				shown.Values[i].Current = plain.Line(d.Before.Values[input.Name])
+			}
 			if d.Source(input) == control.FromFile {
 				shown.Diff = append(shown.Diff, "+ A new value for "+plain.Line(input.Name))
 			}
 		}
-		shown.Settled = len(shown.Diff) == 0 && len(shown.Tools) == 0 && d.SameChoice()
+		asApproved := len(shown.Diff) == 0 && d.SameChoice()
+		shown.Settled, shown.ToolsOnly = asApproved && len(shown.Tools) == 0, asApproved && len(shown.Tools) > 0
 	}
 	return shown
 }

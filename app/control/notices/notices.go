@@ -183,27 +183,27 @@ func word(matters []Matter) control.Notice {
 	switch {
 	case first.State == control.Pending:
 		notice.Title, notice.Body = "New MCP server: "+name, "Nothing runs until you approve it."
+		if !strings.EqualFold(first.Name, first.ID) {
+			notice.Body += " It calls itself " + plain.Short(first.Name, 60) + "."
+		}
+	case first.State == control.Unreadable:
+		notice.Title, notice.Body = "The file of "+name+" cannot be used", plain.Short(first.Why.Sentence(), 200)
 	case first.State == control.Changed:
 		notice.Title, notice.Body = name+" changed", "It is stopped until you review the change."
 	case first.Attention == control.ReviewTools:
-		notice.Title, notice.Body = name+" changed its tools", "They are held until you review them."
+		notice.Title, notice.Body = name+" changed its tools", "The changes are blocked until you accept them."
 	case first.Attention == control.SignIn:
 		notice.Title, notice.Body = "Sign in to "+name, "Its tools do not work until you do."
 	case first.Attention == control.Unlock:
-		notice.Title, notice.Body = name+" cannot reach the keyring", plain.Short(first.Reason, 200)
+		notice.Title, notice.Body = name+" cannot reach the keyring", plain.Short(first.Why.Sentence(), 200)
 	default:
 		notice.Title, notice.Body = name+" needs a value", plain.Short(strings.Join(first.Needs, ", "), 200)
 	}
 	return notice
 }
 
-// title adds the id, since a file can give itself any name.
-func title(s control.Server) string {
-	if strings.EqualFold(s.Name, s.ID) {
-		return plain.Short(s.Name, 60)
-	}
-	return plain.Short(s.Name, 40) + " (" + plain.Short(s.ID, 40) + ")"
-}
+// title is the id, since a file can give itself any name.
+func title(s control.Server) string { return plain.Short(s.ID, 60) }
 
 func destination(s control.Server) control.Destination {
 	if s.AwaitsReview() {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"mcptray/discovery/joiner"
 )
 
 // Line returns s on one line, with each hidden character spelled out as an escape.
@@ -45,18 +47,18 @@ func Command(words ...string) string {
 
 func escape(s string, keepLayout bool) string {
 	var b strings.Builder
-	for len(s) > 0 {
-		r, size := utf8.DecodeRuneInString(s)
+	for at := 0; at < len(s); {
+		r, size := utf8.DecodeRuneInString(s[at:])
 		switch {
 		case r == utf8.RuneError && size == 1:
-			fmt.Fprintf(&b, `\x%02x`, s[0])
-		case !hidden(r), keepLayout && (r == '\n' || r == '\t'):
+			fmt.Fprintf(&b, `\x%02x`, s[at])
+		case !hidden(r), keepLayout && (r == '\n' || r == '\t'), joiner.Shapes(s, at):
 			b.WriteRune(r)
 		default:
 			quoted := strconv.QuoteRuneToASCII(r)
 			b.WriteString(quoted[1 : len(quoted)-1])
 		}
-		s = s[size:]
+		at += size
 	}
 	return b.String()
 }

@@ -16,3 +16,14 @@ func TestHiddenCharactersAreSpelledOut(t *testing.T) {
 		}
 	}
 }
+
+func TestJoinersThatSpellAreNotHidden(t *testing.T) {
+	for text, hidden := range map[string]bool{
+		"👩\u200d💻": false, "👩🏽\u200d🔬": false, "🏳\ufe0f\u200d🌈": false, "می\u200cخواهم": false, "क्\u200dष": false,
+		"a\u200db": true, "👩\u200d": true, "\u200d💻": true, "👩\u200d\u200d💻": true, "👩\u200da": true, "👩\u200c💻": true,
+	} {
+		if HasHidden(text) != hidden {
+			t.Errorf("%+q is shown as %s", text, Line(text))
+		}
+	}
+}

@@ -68,7 +68,7 @@ func (c *Calls) Record(call Call) {
 	}
 	c.recent.add(store.KeptCalls, store.Call{
 		Time: call.Start, Client: cut(call.Client, maxName), Server: call.Server, Method: call.Method, Tool: cut(call.Name, maxName),
-		Millis: float64(call.Duration.Microseconds()) / 1000, Outcome: string(call.Outcome),
+		Millis: float64(call.Duration.Microseconds()) / 1000, Outcome: string(call.Outcome), Message: call.Error,
 	})
 	if call.Server == "" {
 		return

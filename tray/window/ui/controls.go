@@ -153,6 +153,8 @@ type Entry struct {
 	widget.Entry
 	name   string
 	secret bool
+	// rows is how many lines a field of several shows.
+	rows int
 }
 
 // NewEntry returns an empty field of one line.
@@ -176,6 +178,7 @@ func (e *Entry) Secret() bool { return e.secret }
 // Lines makes it a field of several lines, for code.
 func (e *Entry) Lines(rows int) *Entry {
 	e.MultiLine, e.Wrapping, e.TextStyle.Monospace = true, fyne.TextWrapOff, true
+	e.rows = rows
 	e.SetMinRowsVisible(rows)
 	return e
 }

@@ -49,6 +49,22 @@ func FocusFirst[C Control](root Object) bool {
 	return false
 }
 
+// Focus gives a control the keyboard, and scrolls to it.
+func Focus(c Control) {
+	screen().Unfocus()
+	revealed = nil
+	screen().Focus(c)
+}
+
+// FocusInPlace gives a control the keyboard and scrolls nothing, unless the user is at work with it elsewhere.
+func FocusInPlace(c Control) {
+	if list, ok := screen().Focused().(*List); ok && list.focused || screen().Overlays().Top() != nil {
+		return
+	}
+	revealed = c
+	screen().Focus(c)
+}
+
 // WindowKey handles the keys that no control has a use for, and reports whether this was one.
 // Escape closes a dialog, and the page keys scroll the pane in front.
 func WindowKey(key *fyne.KeyEvent) bool {

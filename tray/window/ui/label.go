@@ -34,6 +34,7 @@ type Label struct {
 	font  font
 	fit   fitting
 	align fyne.TextAlign
+	marks marks
 	// lines is text as fitted to width, or nil if that is still to be done.
 	lines []string
 	width float32
@@ -118,10 +119,12 @@ func (l *Label) CreateRenderer() fyne.WidgetRenderer { return &labelRenderer{lab
 type labelRenderer struct {
 	label *Label
 	texts []fyne.CanvasObject
+	// objects has the marks behind the texts.
+	objects []fyne.CanvasObject
 }
 
 func (r *labelRenderer) Destroy()                     {}
-func (r *labelRenderer) Objects() []fyne.CanvasObject { return r.texts }
+func (r *labelRenderer) Objects() []fyne.CanvasObject { return r.objects }
 func (r *labelRenderer) Refresh()                     { r.Layout(r.label.Size()) }
 
 func (r *labelRenderer) MinSize() fyne.Size {
@@ -135,20 +138,41 @@ func (r *labelRenderer) MinSize() fyne.Size {
 
 func (r *labelRenderer) Layout(size fyne.Size) {
 	l := r.label
-	lines, height, ink := l.fitted(), l.font.lineHeight(), theme.Color(l.tone)
-	for len(r.texts) < len(lines) {
-		r.texts = append(r.texts, &canvas.Text{TextSize: theme.Size(l.font.size), TextStyle: l.font.style, Alignment: l.align})
-	}
-	r.texts = r.texts[:len(lines)]
-	for i, line := range lines {
-		text := r.texts[i].(*canvas.Text)
-		text.Move(fyne.NewPos(0, height*float32(i)))
-		text.Resize(fyne.NewSize(size.Width, height))
-		// A refresh throws the drawn glyphs away.
-		if text.Text != line || text.Color != ink {
-			text.Text, text.Color = line, ink
-			text.Refresh()
+	// Code keeps the order of its arguments, whatever script the first one is in.
+	mirrored := !l.font.style.Monospace && startsRightToLeft(l.text)
+	var behind []Object
+	drawn, offset := 0, 0
+	for row, line := range l.fitted() {
+		pieces, at := visualOrder(line, mirrored), fyne.NewPos(0, l.font.lineHeight()*float32(row))
+		for _, p := range pieces {
+			own, align := fyne.NewSize(size.Width, l.font.lineHeight()), l.align
+			if len(pieces) > 1 {
+				own.Width, align = l.font.width(p.text), fyne.TextAlignLeading
+			}
+			r.place(drawn, p.text, at, own, align)
+			behind = append(behind, l.marks.shapes(p, offset, at, l.font)...)
+			drawn, at.X = drawn+1, at.X+own.Width
 		}
+		if offset += len(line); offset < len(l.text) && l.text[offset] == '\n' {
+			offset++
+		}
+	}
+	r.texts = r.texts[:drawn]
+	r.objects = append(behind, r.texts...)
+}
+
+func (r *labelRenderer) place(i int, content string, at fyne.Position, size fyne.Size, align fyne.TextAlign) {
+	l := r.label
+	if i == len(r.texts) {
+		r.texts = append(r.texts, &canvas.Text{TextSize: theme.Size(l.font.size), TextStyle: l.font.style})
+	}
+	text := r.texts[i].(*canvas.Text)
+	text.Move(at)
+	text.Resize(size)
+	// A refresh throws the drawn glyphs away.
+	if ink := theme.Color(l.tone); text.Text != content || text.Color != ink || text.Alignment != align {
+		text.Text, text.Color, text.Alignment = content, ink, align
+		text.Refresh()
 	}
 }
 

@@ -13,8 +13,10 @@ type Item struct {
 	// Key names the thing shown. It is empty for a row that is still loading.
 	Key           string
 	Title, Detail string
-	Badge         string
-	Tone          Tone
+	// Terms are not shown, but a search finds them.
+	Terms string
+	Badge string
+	Tone  Tone
 	// Switch gives the row a switch, whose state is On.
 	Switch, On bool
 }

@@ -77,6 +77,15 @@ func Notice(tone Tone, text string, actions ...Object) Object {
 	if text == "" {
 		return nil
 	}
+	return toned(tone, Column(Gap, Text(text), Flow(actions...)))
+}
+
+// Advice is a Notice with what to do about it, and beside that a button, which may be nil.
+func Advice(tone Tone, text, remedy string, button Object) Object {
+	return toned(tone, Row(Grow(Column(0, Text(text), When(remedy != "", Hint(remedy)))), button))
+}
+
+func toned(tone Tone, message Object) Object {
 	icon := theme.InfoIcon()
 	switch tone {
 	case Good:
@@ -86,7 +95,6 @@ func Notice(tone Tone, text string, actions ...Object) Object {
 	case Bad:
 		icon = theme.ErrorIcon()
 	}
-	message := Column(Gap, Text(text), Flow(actions...))
 	return panel(newSurface(tone, radius, true), TopRow(widget.NewIcon(theme.NewColoredResource(icon, tone)), Grow(message)))
 }
 
@@ -183,6 +191,11 @@ func Tab(caption string, chosen bool, pick func()) Object {
 func Link(caption string, icon fyne.Resource, badge Object, chosen bool, pick func()) Object {
 	button := NewButton(caption, pick).Quiet()
 	button.Icon, button.Alignment = icon, widget.ButtonAlignLeading
+	if Narrow() { // there is room only for the icon, and a dot for the badge
+		button.Text = ""
+		dot := Pad(0, Tight, TopRow(Grow(nil), Sized(Gap, Gap, newSurface(Warn, Tight, false))))
+		return container.NewStack(highlight(chosen, button), Column(0, When(badge != nil, dot), Grow(nil)))
+	}
 	return container.NewStack(highlight(chosen, button), Pad(Gap, 0, Row(Grow(nil), badge)))
 }
 

@@ -152,7 +152,11 @@ func tint(tone Tone, c color.Color) color.Color {
 	if tone == Warn { // a yellow that is dark enough to read makes a muddy tint
 		c = color.NRGBA{R: 0xff, G: 0xaa, A: 0xff}
 	}
-	faint := color.NRGBAModel.Convert(c).(color.NRGBA)
-	faint.A = tintAlpha
-	return faint
+	return faint(c, tintAlpha)
+}
+
+func faint(c color.Color, alpha uint8) color.Color {
+	seeThrough := color.NRGBAModel.Convert(c).(color.NRGBA)
+	seeThrough.A = alpha
+	return seeThrough
 }
