@@ -1,18 +1,20 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
+	"strings"
 	"time"
 
-	"golang.org/x/oauth2"
+	"mcptray/auth/origin"
 )
 
 const (
@@ -21,111 +23,108 @@ const (
 	firstCallbackPort, callbackPorts = 20000, 10000
 )
 
-// RedirectURL is where the browser returns after a sign-in. It is the same each
+// RedirectURL is where the browser returns after a sign-in. Unless the descriptor fixes it, it is the same each
 // time for one server in one home, so it can be entered at an issuer.
-func (s *Session) RedirectURL() string { return "http://" + s.callbackAddress() + callbackPath }
+func (s *Session) RedirectURL() string {
+	return cmp.Or(s.config.OAuth.RedirectURL, "http://"+s.callbackAddress()+callbackPath)
+}
 
 func (s *Session) callbackAddress() string {
 	sum := crc32.ChecksumIEEE([]byte(s.config.Vault.namespace + "/" + s.config.Server))
 	return fmt.Sprint("127.0.0.1:", firstCallbackPort+sum%callbackPorts)
 }
 
-// browserFlow signs in with an authorization code and PKCE.
-func (s *Session) browserFlow(ctx context.Context, p *provider, scopes []string, prompt func(Prompt)) error {
-	if err := s.checkEndpoint(p.AuthorizationEndpoint); err != nil {
-		return err
-	}
-	if p.published && s.config.OAuth.AuthURL == "" && !slices.Contains(p.CodeChallengeMethodsSupported, "S256") {
-		return fmt.Errorf("%.200q does not say that it supports PKCE; if it does, state its authorization endpoint in the descriptor", p.Issuer)
-	}
-	callback, err := listenForCallback(ctx, s.callbackAddress())
-	if err != nil {
-		return fmt.Errorf("cannot listen on 127.0.0.1 for the browser's return: %w", err)
-	}
-	defer callback.close()
-	client, err := s.identify(ctx, p, callback.url, scopes)
-	if err != nil {
-		return err
-	}
-	verifier := oauth2.GenerateVerifier()
-	config := oauth2.Config{ClientID: client.ID, RedirectURL: callback.url, Scopes: scopes, Endpoint: oauth2.Endpoint{AuthURL: p.AuthorizationEndpoint}}
-	page := config.AuthCodeURL(callback.state, oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", p.resource))
-	if !printable(page) {
-		return errUnprintable
-	}
-	// The prompt may itself follow the link, and wait for the page at its end.
-	result := make(chan error, 1)
-	go func() {
-		result <- callback.handle(ctx, func(response url.Values) error {
-			return s.redeem(ctx, p, s.newGrant(p, client, scopes), response, url.Values{"redirect_uri": {callback.url}, "code_verifier": {verifier}})
-		})
-	}()
-	prompt(Prompt{URL: page})
-	return <-result
-}
-
-// redeem exchanges the code of an authorization response for tokens.
-func (s *Session) redeem(ctx context.Context, p *provider, g grant, response, params url.Values) error {
-	if err := p.checkIssuer(response); err != nil {
-		return err
-	}
-	if response.Has("error") {
-		return fmt.Errorf("the sign-in was not granted: %w", s.refusal(http.StatusBadRequest, response.Get("error"), response.Get("error_description")))
-	}
-	s.keepSecrets(response.Get("code"))
-	params.Set("grant_type", GrantAuthorizationCode)
-	params.Set("code", response.Get("code"))
-	signedIn, err := s.firstToken(ctx, g, params)
-	if err != nil {
-		return err
-	}
-	return s.complete(ctx, signedIn)
-}
-
 // callback is the loopback page that the browser returns to.
 type callback struct {
-	url, state string
-	server     *http.Server
-	responses  chan url.Values
-	outcome    chan error
+	url, path, state string
+	server           *http.Server
+	responses        chan url.Values
+	outcomes         chan outcome
 }
 
-func listenForCallback(ctx context.Context, address string) (*callback, error) {
-	var network net.ListenConfig
-	listener, err := network.Listen(ctx, "tcp", address)
-	if err != nil {
-		// RFC 8252 has issuers accept any port on loopback.
-		if listener, err = network.Listen(ctx, "tcp", "127.0.0.1:0"); err != nil {
-			return nil, err
-		}
+// An outcome is what came of an authorization response. The zero value is a sign-in.
+type outcome struct {
+	// nextPage is where the browser goes for another attempt.
+	nextPage string
+	err      error
+}
+
+func (s *Session) listenForCallback(ctx context.Context) (*callback, error) {
+	address, err := parseWebURL(s.RedirectURL())
+	if err != nil || address.Scheme != "http" || !origin.IsLoopback(address.Hostname()) {
+		return nil, fmt.Errorf("the browser can return only to an http address on this machine, such as http://localhost:8080/callback; "+
+			"enter one at the issuer, and put it in the descriptor in place of %.200q", s.RedirectURL())
 	}
 	c := &callback{
-		url:       "http://" + listener.Addr().String() + callbackPath,
-		state:     rand.Text(),
-		responses: make(chan url.Values),
-		outcome:   make(chan error, 1),
+		url: s.RedirectURL(), path: cmp.Or(address.Path, "/"), state: rand.Text(),
+		responses: make(chan url.Values), outcomes: make(chan outcome, 1),
+	}
+	listeners, err := listenAt(ctx, address.Hostname(), cmp.Or(address.Port(), "0"))
+	if err != nil && s.config.OAuth.RedirectURL == "" {
+		listeners, err = listenAt(ctx, address.Hostname(), "0") // RFC 8252 has issuers accept any port on loopback
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot wait for the browser at %s: %w; close the program that has that port, and sign in again", c.url, err)
+	}
+	if port := portOf(listeners[0]); port != address.Port() {
+		address.Host = net.JoinHostPort(address.Hostname(), port)
+		c.url = address.String()
 	}
 	c.server = &http.Server{Handler: c, ReadHeaderTimeout: 10 * time.Second}
 	c.server.SetKeepAlivesEnabled(false)
-	go func() { _ = c.server.Serve(listener) }()
+	for _, listener := range listeners {
+		go func() { _ = c.server.Serve(listener) }()
+	}
 	return c, nil
 }
 
-// handle passes the issuer's response to redeem, and shows the browser how that went.
-func (c *callback) handle(ctx context.Context, redeem func(url.Values) error) error {
-	select {
-	case response := <-c.responses:
-		err := redeem(response)
-		c.outcome <- err
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
+// listenAt takes both addresses of localhost, so that no other program gets the code from a browser that prefers one.
+func listenAt(ctx context.Context, host, port string) ([]net.Listener, error) {
+	var network net.ListenConfig
+	listen := func(host, port string) (net.Listener, error) {
+		return network.Listen(ctx, "tcp", net.JoinHostPort(host, port))
+	}
+	if !strings.EqualFold(host, "localhost") {
+		listener, err := listen(host, port)
+		return []net.Listener{listener}, err
+	}
+	first, err := listen("127.0.0.1", port)
+	if err != nil {
+		return nil, err
+	}
+	second, err := listen("::1", portOf(first))
+	if err == nil {
+		return []net.Listener{first, second}, nil
+	}
+	if spare, _ := listen("::1", "0"); spare != nil { // so the port is taken, and it is not that IPv6 is off
+		return nil, errors.Join(err, spare.Close(), first.Close())
+	}
+	return []net.Listener{first}, nil
+}
+
+func portOf(listener net.Listener) string {
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	return port
+}
+
+// handle passes the issuer's responses to judge until one is final, and shows the browser how each went.
+func (c *callback) handle(ctx context.Context, judge func(url.Values) outcome) error {
+	for {
+		select {
+		case response := <-c.responses:
+			result := judge(response)
+			if c.outcomes <- result; result.nextPage == "" {
+				return result.err
+			}
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 }
 
 func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	response := r.URL.Query()
-	if r.Method != http.MethodGet || r.URL.Path != callbackPath || !response.Has("code") && !response.Has("error") ||
+	if r.Method != http.MethodGet || r.URL.Path != c.path || !response.Has("code") && !response.Has("error") ||
 		subtle.ConstantTimeCompare([]byte(response.Get("state")), []byte(c.state)) != 1 {
 		writePage(w, http.StatusBadRequest, "This is not the sign-in that mcptray is waiting for", "Use the latest link that it gave you.")
 		return
@@ -135,11 +134,14 @@ func (c *callback) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case <-r.Context().Done():
 		return
 	}
-	if <-c.outcome != nil {
+	switch result := <-c.outcomes; {
+	case result.nextPage != "":
+		http.Redirect(w, r, result.nextPage, http.StatusFound)
+	case result.err != nil:
 		writePage(w, http.StatusBadRequest, "The sign-in failed", "mcptray shows the reason.")
-		return
+	default:
+		writePage(w, http.StatusOK, "You are signed in", "You can close this tab.")
 	}
-	writePage(w, http.StatusOK, "You are signed in", "You can close this tab.")
 }
 
 // close lets the last page reach the browser. The limit is for the spare

@@ -1,7 +1,9 @@
 package auth
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -24,21 +26,42 @@ func challengeOf(resp *http.Response) *challenge {
 		return nil
 	}
 	var c challenge
-	for _, header := range resp.Header.Values("WWW-Authenticate") {
+	var invalidToken bool
+	for _, header := range challengeHeaders(resp) {
 		// The parser refuses a whole header for an empty value, such as realm="".
 		offers, _ := oauthex.ParseWWWAuthenticate([]string{strings.ReplaceAll(header, `=""`, `=" "`)})
 		for _, offer := range offers {
 			if offer.Scheme == "bearer" {
 				c.insufficientScope = offer.Params["error"] == "insufficient_scope"
+				invalidToken = offer.Params["error"] == "invalid_token"
 				c.metadataURL = strings.TrimSpace(offer.Params["resource_metadata"])
 				c.scopes = union(strings.Fields(offer.Params["scope"]))
 			}
 		}
 	}
-	if resp.StatusCode == http.StatusForbidden && !c.insufficientScope {
+	if resp.StatusCode == http.StatusForbidden && !c.insufficientScope && !invalidToken {
 		return nil
 	}
 	return &c
+}
+
+// challengeHeaders also knows the name that Amazon's API Gateway gives to the header.
+func challengeHeaders(resp *http.Response) []string {
+	return slices.Concat(resp.Header.Values("WWW-Authenticate"), resp.Header.Values("X-Amzn-Remapped-WWW-Authenticate"))
+}
+
+// isAboutSession recognises the 401 with which some servers say that they have lost the MCP session. If it is the
+// token after all, the next handshake is refused too, and that names no session.
+func isAboutSession(req *http.Request, resp *http.Response) bool {
+	if req.Header.Get("Mcp-Session-Id") == "" || len(challengeHeaders(resp)) > 0 {
+		return false
+	}
+	start, _ := io.ReadAll(io.LimitReader(resp.Body, 1024))
+	resp.Body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(start), resp.Body), resp.Body}
+	return bytes.Contains(bytes.ToLower(start), []byte("session"))
 }
 
 // note keeps what a challenge says for the next sign-in.
@@ -82,7 +105,7 @@ func (s *Session) probe(ctx context.Context, method, path, body string) bool {
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("Accept", "application/json, text/event-stream")
-	resp, refused, _ := s.send(req, req.Body, "")
+	resp, refused, _ := s.newCarrier().send(req, req.Body, "")
 	if resp != nil {
 		_ = resp.Body.Close()
 	} else if refused != nil {

@@ -21,6 +21,7 @@ func (s *Session) deviceFlow(ctx context.Context, p *provider, scopes []string, 
 	if err := s.checkEndpoint(p.DeviceEndpoint); err != nil {
 		return err
 	}
+	scopes = p.withOfflineAccess(scopes)
 	client, err := s.identify(ctx, p, "", scopes)
 	if err != nil {
 		return err
@@ -30,6 +31,10 @@ func (s *Session) deviceFlow(ctx context.Context, p *provider, scopes []string, 
 		DeviceAuthURL: p.DeviceEndpoint, TokenURL: p.TokenEndpoint, AuthStyle: client.Style,
 	}}
 	code, err := s.requestDeviceCode(ctx, config, g.Resource)
+	if err != nil && refusesResource(s.issuerError(p.DeviceEndpoint, err)) {
+		g.Resource = ""
+		code, err = s.requestDeviceCode(ctx, config, g.Resource)
+	}
 	if err != nil {
 		return s.issuerError(p.DeviceEndpoint, err)
 	}
@@ -42,7 +47,7 @@ func (s *Session) deviceFlow(ctx context.Context, p *provider, scopes []string, 
 		return errUnprintable
 	}
 	prompt(Prompt{URL: page, UserCode: code.UserCode})
-	token, err := config.DeviceAccessToken(s.issuerContext(ctx), code, oauth2.SetAuthURLParam("resource", g.Resource))
+	token, err := config.DeviceAccessToken(s.issuerContext(ctx), code, resourceOption(g.Resource)...)
 	if err != nil && passed(code.Expiry) {
 		return errLoginTimeout
 	} else if err != nil {
@@ -54,7 +59,7 @@ func (s *Session) deviceFlow(ctx context.Context, p *provider, scopes []string, 
 // requestDeviceCode adds the client's secret, which RFC 8628 asks for and
 // x/oauth2 leaves out.
 func (s *Session) requestDeviceCode(ctx context.Context, config oauth2.Config, resource string) (*oauth2.DeviceAuthResponse, error) {
-	params := []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("resource", resource)}
+	params := resourceOption(resource)
 	var authorization string
 	switch {
 	case config.ClientSecret == "" || !sameOriginText(config.Endpoint.DeviceAuthURL, config.Endpoint.TokenURL):
@@ -66,16 +71,24 @@ func (s *Session) requestDeviceCode(ctx context.Context, config oauth2.Config, r
 	ctx, cancel := context.WithTimeout(ctx, issuerTimeout)
 	defer cancel()
 	client := s.issuerClient()
+	base := client.Transport
 	client.Transport = roundTripper(func(req *http.Request) (*http.Response, error) {
 		req = req.Clone(ctx) // DeviceAuth does not pass its context on
 		if authorization != "" {
 			req.Header.Set("Authorization", authorization)
 		}
-		return s.config.Base.RoundTrip(req)
+		return base.RoundTrip(req)
 	})
 	return survivingNull(func() (*oauth2.DeviceAuthResponse, error) {
 		return config.DeviceAuth(context.WithValue(ctx, oauth2.HTTPClient, client), params...)
 	})
+}
+
+func resourceOption(resource string) []oauth2.AuthCodeOption {
+	if resource == "" {
+		return nil
+	}
+	return []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("resource", resource)}
 }
 
 func printable(text string) bool {

@@ -164,8 +164,12 @@ func (p *provider) interactive() bool {
 
 // checkIssuer applies RFC 9207 to the iss of an authorization response.
 func (p *provider) checkIssuer(response url.Values) error {
-	if p.published && (response.Has("iss") || p.AuthorizationResponseIssParameterSupported) && response.Get("iss") != p.Issuer {
-		return fmt.Errorf("the sign-in was answered by %.200q instead of %.200q, so it was dropped; tell the server's operator", response.Get("iss"), p.Issuer)
+	given := response.Get("iss")
+	if !p.published || !response.Has("iss") && !p.AuthorizationResponseIssParameterSupported {
+		return nil
 	}
-	return nil
+	if given != "" && (fitsIssuer(p.Issuer, given) || given == p.askedAs && sameOriginText(given, p.AuthorizationEndpoint)) {
+		return nil
+	}
+	return fmt.Errorf("the sign-in was answered by %.200q instead of %.200q, so it was dropped; tell the server's operator", given, p.Issuer)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"golang.org/x/oauth2"
@@ -91,12 +92,18 @@ func (s *Session) refusal(status int, code, description string) *refusal {
 	return &refusal{status: status, code: code, description: redact.Values(s.Secrets()...)(description)}
 }
 
+// passingTroubles are the error codes that say nothing of a sign-in. Slack sends its own with status 200.
+var passingTroubles = [...]string{
+	"temporarily_unavailable", "server_error",
+	"internal_error", "fatal_error", "service_unavailable", "request_timeout", "ratelimited",
+}
+
 // refusalCode returns the OAuth error code of a refusal that trying again will
 // not change, and "" for any other error.
 func refusalCode(err error) string {
 	r, ok := errors.AsType[*refusal](err)
 	if !ok || r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests ||
-		r.code == "temporarily_unavailable" || r.code == "server_error" {
+		slices.Contains(passingTroubles[:], r.code) {
 		return ""
 	}
 	return r.code
@@ -108,8 +115,23 @@ func refusedBare(err error) bool {
 	return ok && r.code == "" && !r.page && (r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized)
 }
 
-// refusesClient reports whether the issuer did not accept the client's id and secret.
+// refusesClient reports whether the issuer did not accept the client's id and secret. GitHub and Slack have codes of
+// their own for that, and Google and Figma say it in words.
 func refusesClient(err error) bool {
 	r, ok := errors.AsType[*refusal](err)
-	return refusalCode(err) == "invalid_client" || ok && r.code == "" && r.status == http.StatusUnauthorized
+	codes := []string{"invalid_client", "incorrect_client_credentials", "bad_client_secret", "invalid_client_id"}
+	return slices.Contains(codes, refusalCode(err)) || refusesParameter(err, "secret") ||
+		ok && r.code == "" && r.status == http.StatusUnauthorized
+}
+
+// refusesParameter reports whether the issuer refused the form of a request, and named this part of it.
+func refusesParameter(err error, name string) bool {
+	r, ok := errors.AsType[*refusal](err)
+	return ok && refusalCode(err) == "invalid_request" && strings.Contains(strings.ToLower(r.description), name)
+}
+
+// refusesResource reports whether the issuer refused the resource indicator (RFC 8707).
+func refusesResource(err error) bool {
+	code := refusalCode(err)
+	return code == "invalid_target" || code == "invalid_resource" || refusesParameter(err, "resource")
 }

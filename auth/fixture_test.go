@@ -174,7 +174,7 @@ func interceptor(answer func(*http.Request) (*http.Response, error)) http.RoundT
 		if resp, err := answer(r); resp != nil || err != nil {
 			return resp, err
 		}
-		return sharedTransport().RoundTrip(r)
+		return http.DefaultTransport.RoundTrip(r)
 	})
 }
 

@@ -107,10 +107,6 @@ func (s *Session) signIn(ctx context.Context, prompt func(Prompt), device bool) 
 
 func (s *Session) signInUser(ctx context.Context, p *provider, prompt func(Prompt), device bool) error {
 	scopes := s.scopesFor(p)
-	// Alone, offline_access would replace the issuer's default scopes.
-	if len(scopes) > 0 && slices.Contains(p.ScopesSupported, "offline_access") {
-		scopes = union(scopes, []string{"offline_access"})
-	}
 	flow := s.browserFlow
 	if stated := s.config.OAuth; device || p.AuthorizationEndpoint == "" || stated.DeviceURL != "" && stated.AuthURL == "" && stated.Grant == "" {
 		flow = s.deviceFlow
@@ -122,7 +118,7 @@ func (s *Session) signInUser(ctx context.Context, p *provider, prompt func(Promp
 	})
 	stated := s.config.OAuth.ID != ""
 	switch code := refusalCode(err); {
-	case stated && refusesClient(err):
+	case stated && refusesClient(err) && !errors.Is(err, errNotGranted):
 		return s.secretNeeded(err.Error())
 	case !stated && err != nil && (prompted || code != ""):
 		// An issuer that has forgotten a client says so only in the browser, so
@@ -134,6 +130,9 @@ func (s *Session) signInUser(ctx context.Context, p *provider, prompt func(Promp
 
 // complete stores the tokens of a new sign-in.
 func (s *Session) complete(ctx context.Context, g *grant) error {
+	if err := s.checkAudience(g); err != nil {
+		return err
+	}
 	return s.whileLocked(ctx, func() error {
 		_, err := s.commit(context.WithoutCancel(ctx), *g)
 		return err

@@ -77,7 +77,7 @@ func (s *Session) revoke(ctx context.Context, g *grant, kind, token string) erro
 		return withoutURL(err)
 	}
 	req.Header = header
-	resp, err := s.direct.Do(req)
+	resp, err := s.issuerClient().Do(req)
 	if err != nil {
 		return s.issuerError(g.RevocationURL, err)
 	}

@@ -26,7 +26,12 @@ const (
 
 type issuerMetadata struct {
 	oauthex.AuthServerMeta
-	DeviceEndpoint string `json:"device_authorization_endpoint"`
+	DeviceEndpoint string   `json:"device_authorization_endpoint"`
+	PromptValues   []string `json:"prompt_values_supported"`
+	// CloudInstance is published by Microsoft Entra alone.
+	CloudInstance string `json:"cloud_instance_name"`
+	// askedAs is the name by which the metadata was found, if it names another issuer.
+	askedAs string
 }
 
 // fetchResourceMetadata returns the zero value if the server has none (RFC 9728).
@@ -50,7 +55,7 @@ func (s *Session) fetchResourceMetadata(ctx context.Context, named string) (none
 	}
 	resource, err := parseWebURL(metadata.Resource)
 	if err != nil {
-		return none, fmt.Errorf("the server's metadata names no usable resource: %w", err)
+		return none, fmt.Errorf("the server's metadata names no usable resource: %w; state the issuer's token endpoint in the descriptor", err)
 	}
 	covers := func(path string) bool {
 		return strings.HasPrefix(path+"/", strings.TrimSuffix(resource.EscapedPath(), "/")+"/")
@@ -80,10 +85,44 @@ func (s *Session) fetchIssuerMetadata(ctx context.Context, issuer string) (issue
 	root, path := rootOf(u), strings.TrimSuffix(u.EscapedPath(), "/")
 	metadata, err := fetchFirst(ctx, s, []string{root + oauth + path, root + openID + path, root + path + openID},
 		func(m issuerMetadata) bool { return m.TokenEndpoint != "" })
-	if err == nil && strings.TrimSuffix(metadata.Issuer, "/") != strings.TrimSuffix(issuer, "/") {
-		err = fmt.Errorf("the metadata of %.200q names another issuer, %.200q; if that is right, state the authorization and token endpoints in the descriptor", issuer, metadata.Issuer)
+	if err != nil || strings.TrimSuffix(metadata.Issuer, "/") == strings.TrimSuffix(issuer, "/") {
+		return metadata, err
 	}
-	return metadata, err
+	metadata.askedAs = issuer
+	if fitsIssuer(metadata.Issuer, issuer) {
+		return metadata, nil
+	}
+	// RFC 8414 refuses such metadata lest it pose as an issuer, and collect the codes and secrets meant for that one.
+	// It cannot, if they go to the very issuer that it names, or to where the user said.
+	named, stated := strings.TrimSuffix(metadata.Issuer, "/")+"/", s.config.OAuth.TokenURL
+	isOwnEndpoint := sameOriginText(named, metadata.TokenEndpoint) && strings.HasPrefix(metadata.TokenEndpoint, named)
+	if !isOwnEndpoint && !sameEndpoint(metadata.TokenEndpoint, stated) {
+		return metadata, fmt.Errorf("the metadata of %.200q names another issuer, %.200q; if that is right, state the authorization and "+
+			"token endpoints in the descriptor: it gives %.200q and %.200q",
+			issuer, metadata.Issuer, metadata.AuthorizationEndpoint, metadata.TokenEndpoint)
+	}
+	if !sameOriginText(metadata.RevocationEndpoint, metadata.TokenEndpoint) {
+		metadata.RevocationEndpoint = ""
+	}
+	return metadata, nil
+}
+
+// fitsIssuer compares an issuer with the name that metadata gives. For many tenants, Entra's has "{tenantid}" in its path.
+func fitsIssuer(named, issuer string) bool {
+	before, after, isTemplate := strings.Cut(named, "/{tenantid}")
+	if !isTemplate || originOfText(before) == "" {
+		return named == issuer
+	}
+	rest, begins := strings.CutPrefix(issuer, before+"/")
+	tenant, ends := strings.CutSuffix(rest, after)
+	return begins && ends && tenant != "" && !strings.Contains(tenant, "/")
+}
+
+// decodeLeniently leaves out a member of the wrong type, since few of a document's members are needed.
+func decodeLeniently[T any](body []byte, document *T) bool {
+	err := json.Unmarshal(body, document)
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](err)
+	return err == nil || mistyped
 }
 
 // fetchFirst returns the first document that is of the wanted kind. Many
@@ -101,7 +140,7 @@ func fetchFirst[T any](ctx context.Context, s *Session, addresses []string, want
 			continue
 		}
 		var document T
-		if status == http.StatusOK && json.Unmarshal(body, &document) == nil && wanted(document) {
+		if status == http.StatusOK && decodeLeniently(body, &document) && wanted(document) {
 			return document, nil
 		}
 		if status > http.StatusNotImplemented || status == http.StatusTooManyRequests {
@@ -123,7 +162,7 @@ func (s *Session) fetchDocument(ctx context.Context, address string) (status int
 	}
 	req.Header.Set("Accept", "application/json")
 	// The request holds no credential, so it may go wherever a link could.
-	client := http.Client{Transport: s.config.Base, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	client := http.Client{Transport: mendRedirects(s.config.Base), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) >= maxRedirects || s.checkEndpoint(next.URL.String()) != nil {
 			return http.ErrUseLastResponse
 		}

@@ -3,14 +3,11 @@ package auth
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"net/netip"
 	"net/url"
 
 	"mcptray/auth/origin"
 )
-
-const maxRedirects = 10
 
 // parseWebURL accepts only absolute http(s) URLs. Its error does not quote the
 // text, which may hold a secret.
@@ -69,16 +66,4 @@ func (s *Session) checkEndpoint(text string) error {
 		return fmt.Errorf("the server names the internal address %s for signing in; if that is right, state it as the descriptor's token endpoint", rootOf(u))
 	}
 	return requireEncryption(u)
-}
-
-// stayOnOrigin refuses a redirect to another origin. Dropping the headers would
-// not do: a body can hold a token or a call's arguments.
-func stayOnOrigin(next *http.Request, via []*http.Request) error {
-	if !sameOrigin(next.URL, via[0].URL) {
-		return fmt.Errorf("%s redirects to another origin, %s; if that is right, put the new address in the descriptor", rootOf(via[0].URL), rootOf(next.URL))
-	}
-	if len(via) >= maxRedirects {
-		return fmt.Errorf("%s redirects in a loop", rootOf(next.URL))
-	}
-	return nil
 }

@@ -1,11 +1,14 @@
 package auth
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -14,7 +17,11 @@ import (
 	"golang.org/x/oauth2"
 )
 
-const deviceGrantType = "urn:ietf:params:oauth:grant-type:device_code"
+const (
+	deviceGrantType = "urn:ietf:params:oauth:grant-type:device_code"
+	// lastPlausibleSecond is in the year 5000. A later expiry was given in milliseconds, or means never.
+	lastPlausibleSecond = 1e11
+)
 
 // clientRecord ties a client to its issuer: one that mcptray registered, or
 // the descriptor's if that states no token endpoint.
@@ -37,7 +44,7 @@ func (s *Session) identify(ctx context.Context, p *provider, redirect string, sc
 		}
 		return identity{ID: s.config.MetadataURL, Style: oauth2.AuthStyleInParams}, nil
 	case p.RegistrationEndpoint == "":
-		return identity{}, fmt.Errorf("%.200q does not register clients by itself; create one there with the redirect URL %s, and add its client id to the descriptor", p.Issuer, s.RedirectURL())
+		return identity{}, fmt.Errorf("%.200q does not register clients by itself; %s", p.Issuer, s.otherWaysIn(p))
 	}
 	binding := digest(s.binding(), p.Issuer, p.TokenEndpoint, redirect, strings.Join(scopes, " "))
 	record, err := load[clientRecord](ctx, s, ClientEntry)
@@ -78,38 +85,71 @@ func (s *Session) statedClient(ctx context.Context, p *provider) (identity, erro
 	return client, nil
 }
 
+// otherWaysIn tells what a user can do at an issuer that will not register mcptray.
+func (s *Session) otherWaysIn(p *provider) string {
+	var document string
+	if p.ClientIDMetadataDocumentSupported {
+		document = "it takes client metadata documents, so publish one and run `mcptray settings set client-metadata-url URL`, or "
+	}
+	return fmt.Sprintf("%screate a client there with the redirect URL %s and add its client id to the descriptor, or, if the "+
+		"service gives out tokens, add the header `Authorization: Bearer ${keyring:TOKEN}` to the descriptor", document, s.RedirectURL())
+}
+
 // register creates a client at the issuer (RFC 7591).
 func (s *Session) register(ctx context.Context, p *provider, redirect string, scopes []string) (*clientRecord, error) {
 	if err := s.checkEndpoint(p.RegistrationEndpoint); err != nil {
 		return nil, err
 	}
-	request := &oauthex.ClientRegistrationMetadata{
+	request := oauthex.ClientRegistrationMetadata{
 		ClientName:              "mcptray",
 		ApplicationType:         "native",
-		RedirectURIs:            []string{redirect},
+		RedirectURIs:            []string{cmp.Or(redirect, s.RedirectURL())},
 		GrantTypes:              []string{GrantAuthorizationCode, "refresh_token"},
 		ResponseTypes:           []string{"code"},
 		TokenEndpointAuthMethod: registrationMethod(p),
 		Scope:                   strings.Join(scopes, " "),
 	}
 	if redirect == "" {
-		request.RedirectURIs = []string{s.RedirectURL()}
 		request.GrantTypes = append(request.GrantTypes, deviceGrantType)
 	}
-	response, err := survivingNull(func() (*oauthex.ClientRegistrationResponse, error) {
-		return oauthex.RegisterClient(ctx, p.RegistrationEndpoint, request, s.issuerClient())
-	})
-	if err != nil {
-		return nil, fmt.Errorf("cannot register with %.200q: %w; add a client id or an API key header to the descriptor", p.Issuer, s.registrationError(err))
+	answer, firstErr := s.postRegistration(ctx, p.RegistrationEndpoint, request)
+	for err := firstErr; err != nil; {
+		if !s.simplifyRegistration(&request, p, err) {
+			return nil, fmt.Errorf("cannot register with %.200q: %w; %s", p.Issuer, firstErr, s.otherWaysIn(p))
+		}
+		answer, err = s.postRegistration(ctx, p.RegistrationEndpoint, request)
 	}
-	client := identity{ID: response.ClientID, Secret: response.ClientSecret, Style: authStyle(p, response.ClientSecret)}
-	switch response.TokenEndpointAuthMethod {
-	case "none":
-		client.Secret, client.Style = "", oauth2.AuthStyleInParams
-	case "client_secret_post":
-		client.Style = oauth2.AuthStyleInParams
+	record := &clientRecord{Issuer: p.Issuer, Client: answer.identity(p, request.TokenEndpointAuthMethod)}
+	if seconds, _ := answer.SecretExpires.Float64(); seconds > 0 && seconds < lastPlausibleSecond {
+		record.Expires = time.Unix(int64(seconds), 0)
 	}
-	return &clientRecord{Issuer: p.Issuer, Client: client, Expires: response.ClientSecretExpiresAt}, nil
+	if request.RedirectURIs[0] != redirect {
+		record.Client.Redirect = request.RedirectURIs[0]
+	}
+	return record, nil
+}
+
+// simplifyRegistration changes a request that was refused, and reports whether there was anything left to change.
+func (s *Session) simplifyRegistration(request *oauthex.ClientRegistrationMetadata, p *provider, err error) bool {
+	r, ok := errors.AsType[*refusal](err)
+	if !ok || r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests {
+		return false
+	}
+	named := strings.Replace(request.RedirectURIs[0], "//127.0.0.1:", "//localhost:", 1)
+	refresh := slices.Index(request.GrantTypes, "refresh_token")
+	switch {
+	case strings.Contains(r.Error(), "redirect") && named != request.RedirectURIs[0] && s.config.OAuth.RedirectURL == "":
+		request.RedirectURIs = []string{named}
+	case r.status != http.StatusBadRequest:
+		return false
+	case request.Scope != "":
+		request.Scope = ""
+	case refresh >= 0 && len(p.GrantTypesSupported) > 0 && !slices.Contains(p.GrantTypesSupported, "refresh_token"):
+		request.GrantTypes = slices.Delete(request.GrantTypes, refresh, refresh+1)
+	default:
+		return false
+	}
+	return true
 }
 
 // registrationMethod asks for a public client wherever the issuer may allow one.
@@ -122,15 +162,48 @@ func registrationMethod(p *provider) string {
 	return "none"
 }
 
-// registrationError leaves out the response that oauthex quotes after a colon,
-// which may hold a new secret.
-func (s *Session) registrationError(err error) error {
-	if refused, ok := errors.AsType[*oauthex.ClientRegistrationError](err); ok {
-		return s.refusal(http.StatusBadRequest, refused.ErrorCode, refused.ErrorDescription)
+// registration is the little that is needed of an issuer's answer. oauthex reads all of it, and fails on any slip.
+type registration struct {
+	ID            string      `json:"client_id"`
+	Secret        string      `json:"client_secret"`
+	SecretExpires json.Number `json:"client_secret_expires_at"`
+	Method        string      `json:"token_endpoint_auth_method"`
+	oauthex.ClientRegistrationError
+}
+
+func (r *registration) identity(p *provider, askedMethod string) identity {
+	client := identity{ID: r.ID, Secret: r.Secret, Style: authStyle(p, r.Secret), Public: cmp.Or(r.Method, askedMethod) == "none"}
+	if r.Method == "none" || r.Method == "client_secret_post" {
+		client.Style = oauth2.AuthStyleInParams
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return failure.Err
+	if r.Method == "none" && r.Secret != "" {
+		client.Withheld = slices.Equal(p.TokenEndpointAuthMethodsSupported, []string{"none"})
 	}
-	text, _, _ := strings.Cut(err.Error(), ":")
-	return fmt.Errorf("%.100q", text)
+	return client
+}
+
+func (s *Session) postRegistration(ctx context.Context, endpoint string, request oauthex.ClientRegistrationMetadata) (*registration, error) {
+	body, err := json.Marshal(request)
+	if err != nil {
+		return nil, err
+	}
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, endpoint, bytes.NewReader(body))
+	if err != nil {
+		return nil, withoutURL(err)
+	}
+	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}}
+	resp, err := s.issuerClient().Do(req)
+	if err != nil {
+		return nil, s.issuerError(endpoint, err)
+	}
+	defer resp.Body.Close()
+	body, _ = io.ReadAll(io.LimitReader(resp.Body, maxResponseSize)) // what is cut off does not decode
+	var answer registration
+	switch readable := decodeLeniently(body, &answer); {
+	case resp.StatusCode/100 != 2 || answer.ErrorCode != "":
+		return nil, s.refusal(resp.StatusCode, answer.ErrorCode, answer.ErrorDescription)
+	case !readable || answer.ID == "":
+		return nil, errors.New("the answer cannot be read")
+	}
+	return &answer, nil
 }

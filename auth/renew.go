@@ -117,7 +117,7 @@ func (s *Session) refresh(ctx context.Context, g *grant) (*grant, error) {
 		return stored, nil
 	}
 	s.keepSecrets(stored.Refresh)
-	next, err := s.requestToken(ctx, *stored, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {stored.Refresh}})
+	next, err := s.obtainToken(ctx, *stored, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {stored.Refresh}})
 	if err == nil {
 		return s.commit(ctx, *next)
 	}
@@ -125,15 +125,15 @@ func (s *Session) refresh(ctx context.Context, g *grant) (*grant, error) {
 	switch {
 	case code == "" && !refusedBare(err):
 		return nil, fmt.Errorf("cannot refresh the token now, and the sign-in is kept: %w", err)
-	case code == "invalid_client" && s.config.OAuth.ID != "":
+	case code != "" && refusesClient(err) && s.config.OAuth.ID != "":
 		return nil, s.secretNeeded(err.Error())
 	}
 	s.setGrant(&grant{Issuer: g.Issuer, Asked: g.Asked, Expires: g.Expires})
 	// If these deletions fail, the next start meets the same refusal.
-	switch code {
-	case "invalid_client":
+	switch {
+	case code != "" && refusesClient(err):
 		_ = s.forget(ctx, ClientEntry)
-	case "invalid_grant":
+	case code == "invalid_grant":
 		_ = s.forget(ctx, TokenEntry)
 	}
 	return nil, s.signInRequired(fmt.Sprintf("the sign-in has expired (%v)", err))

@@ -131,7 +131,7 @@ func TestCancelledCallLosesNoToken(t *testing.T) {
 	age(t, s)
 	ctx, cancel := context.WithCancel(t.Context())
 	f.config.Base = interceptor(func(r *http.Request) (*http.Response, error) {
-		resp, err := sharedTransport().RoundTrip(r)
+		resp, err := http.DefaultTransport.RoundTrip(r)
 		cancel()
 		return resp, err
 	})

@@ -48,7 +48,7 @@ func (s *Session) staticSecrets() []string {
 // a key can go by any name.
 func (s *Session) hasStaticCredential() bool {
 	for name := range s.header {
-		if !slices.Contains([]string{"Accept", "Accept-Language", "Content-Type", "Mcp-Protocol-Version", "User-Agent"}, name) {
+		if !slices.Contains([]string{"Accept", "Accept-Encoding", "Accept-Language", "Content-Type", "Mcp-Protocol-Version", "User-Agent"}, name) {
 			return true
 		}
 	}

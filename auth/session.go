@@ -26,6 +26,8 @@ type Client struct {
 	TokenURL, AuthURL, DeviceURL string
 	Scopes                       []string
 	Grant                        string
+	// RedirectURL is where the browser must return to, if the client was created with a fixed address.
+	RedirectURL string
 }
 
 // Config describes one approved remote server, with every reference filled in.
@@ -39,8 +41,7 @@ type Config struct {
 	// MetadataURL is the address of a client metadata document, if there is one.
 	MetadataURL string
 	Vault       *Vault
-	// Base carries the requests. Nil selects a shared transport that follows the
-	// environment's proxy settings.
+	// Base carries the requests. Nil selects net/http's default.
 	Base http.RoundTripper
 
 	// BeforeStore is called before each write to the vault, and its error stops
@@ -71,8 +72,6 @@ type Session struct {
 	header http.Header
 	// unusable is why no request can be sent, if that is so.
 	unusable error
-	// direct follows redirects within one origin and adds no credential.
-	direct *http.Client
 
 	// grant is nil until the vault has been read. It is replaced under the
 	// server's sign-in lock.
@@ -94,12 +93,11 @@ type Session struct {
 // reported by each request.
 func NewSession(config Config) *Session {
 	if config.Base == nil {
-		config.Base = sharedTransport()
+		config.Base = http.DefaultTransport
 	}
 	s := &Session{
 		config: config,
 		header: http.Header{},
-		direct: &http.Client{Transport: config.Base, CheckRedirect: stayOnOrigin},
 		stored: slices.Clone(config.Stored),
 	}
 	for name, value := range config.Headers {
@@ -117,9 +115,10 @@ func NewSession(config Config) *Session {
 }
 
 // Client returns a client that adds the headers and the token to requests for
-// the approved origin. It has no timeout, as streams stay open for hours.
+// the approved origin. It has no timeout, as streams stay open for hours. Each
+// client has cookies of its own, so take one for each connection to the server.
 func (s *Session) Client() *http.Client {
-	return &http.Client{Transport: roundTripper(s.roundTrip)}
+	return &http.Client{Transport: s.newCarrier()}
 }
 
 // Endpoint is the server's URL without its query and password, which Client

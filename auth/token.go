@@ -2,7 +2,10 @@ package auth
 
 import (
 	"context"
+	"encoding/base64"
+	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"net/url"
@@ -50,6 +53,12 @@ type identity struct {
 	// Secret is that of a registration. A descriptor's is not copied here.
 	Secret string           `json:"secret,omitempty"`
 	Style  oauth2.AuthStyle `json:"style"`
+	// Public marks a client that was registered to need no secret. Some issuers give it one, and demand it.
+	Public bool `json:"public,omitempty"`
+	// Withheld says that such a client goes without its secret.
+	Withheld bool `json:"withheld,omitempty"`
+	// Redirect is the address that was registered, if the issuer refused the usual one.
+	Redirect string `json:"redirect,omitempty"`
 }
 
 func (g *grant) renewable() bool { return g.Refresh != "" || g.unattended != nil }
@@ -70,7 +79,7 @@ func (g grant) withToken(token *oauth2.Token) *grant {
 		g.RenewAt = g.Expires.Add(-min(time.Until(g.Expires)/10, maxRenewalLead))
 	}
 	if scope, _ := token.Extra("scope").(string); scope != "" {
-		g.Scopes = union(strings.Fields(scope))
+		g.Scopes = union(strings.Fields(strings.ReplaceAll(scope, ",", " "))) // GitHub and Slack use commas
 	}
 	return &g
 }
@@ -80,6 +89,9 @@ func (g grant) withToken(token *oauth2.Token) *grant {
 func (s *Session) clientSecret(g *grant) string {
 	if g.Binding == s.binding() && g.Client.ID == s.config.OAuth.ID {
 		return s.config.OAuth.Secret
+	}
+	if g.Client.Withheld {
+		return ""
 	}
 	return g.Client.Secret
 }
@@ -95,11 +107,13 @@ func authStyle(p *provider, secret string) oauth2.AuthStyle {
 
 // issuerContext makes x/oauth2 use a client that stays on the endpoint's origin.
 func (s *Session) issuerContext(ctx context.Context) context.Context {
-	return context.WithValue(ctx, oauth2.HTTPClient, s.issuerClient())
+	client := s.issuerClient()
+	client.Transport = standardTokenAnswers(client.Transport)
+	return context.WithValue(ctx, oauth2.HTTPClient, client)
 }
 
 func (s *Session) issuerClient() *http.Client {
-	return &http.Client{Transport: s.config.Base, CheckRedirect: stayOnOrigin, Timeout: issuerTimeout}
+	return &http.Client{Transport: mendRedirects(s.config.Base), CheckRedirect: stayOnOrigin, Timeout: issuerTimeout}
 }
 
 // requestToken makes one request to g's token endpoint. It uses
@@ -121,26 +135,71 @@ func (s *Session) requestToken(ctx context.Context, g grant, params url.Values) 
 	return g.withToken(token), nil
 }
 
-// firstToken is requestToken for an endpoint whose habits are not known yet.
-// The grant that it returns records the form that worked.
-func (s *Session) firstToken(ctx context.Context, g grant, params url.Values) (*grant, error) {
-	next, err := s.requestToken(ctx, g, params)
-	if mayBeWrongStyle(err) && s.clientSecret(&g) != "" {
-		g.Client.Style = oauth2.AuthStyleInHeader + oauth2.AuthStyleInParams - g.Client.Style
-		next, err = s.requestToken(ctx, g, params)
-	}
-	if refusalCode(err) == "invalid_target" {
-		g.Resource = "" // the issuer does not know the server by its URL
-		next, retryErr := s.requestToken(ctx, g, params)
-		if retryErr == nil {
+// obtainToken is requestToken in each of the forms that the issuer's refusals call for. The grant that it returns
+// records the form that worked.
+func (s *Session) obtainToken(ctx context.Context, g grant, params url.Values) (*grant, error) {
+	params = maps.Clone(params)
+	otherWays := s.otherWaysToIdentify(&g)
+	// A refresh uses a way that has worked, and its token may not survive a refusal for another cause.
+	settled := params.Has("refresh_token")
+	var refusedResource error
+	for {
+		next, err := s.requestToken(ctx, g, params)
+		switch {
+		case err == nil:
 			return next, nil
+		case g.Resource != "" && refusesResource(err):
+			g.Resource, refusedResource = "", err // the issuer does not know the server by its URL
+		case refusesParameter(err, "scope") && !params.Has("scope") && len(g.Asked) > 0:
+			params.Set("scope", strings.Join(g.Asked, " ")) // Entra wants it repeated
+		case len(otherWays) > 0 && (refusesClient(err) || !settled && mayBeWrongStyle(err)):
+			g.Client, otherWays = otherWays[0], otherWays[1:]
+		case refusedResource != nil && !settled:
+			return nil, refusedResource
+		default:
+			return nil, err
 		}
 	}
-	return next, err
+}
+
+// otherWaysToIdentify lists the ways of presenting a client's secret, but for the one that g has.
+func (s *Session) otherWaysToIdentify(g *grant) []identity {
+	if s.clientSecret(g) == "" && !g.Client.Withheld {
+		return nil
+	}
+	inParams := g.Client
+	inParams.Style, inParams.Withheld = oauth2.AuthStyleInParams, false
+	inHeader, withheld := inParams, inParams
+	inHeader.Style, withheld.Withheld = oauth2.AuthStyleInHeader, true
+	return slices.DeleteFunc([]identity{inParams, inHeader, withheld}, func(way identity) bool {
+		return way == g.Client || way.Withheld && !way.Public
+	})
 }
 
 func mayBeWrongStyle(err error) bool {
 	r, ok := errors.AsType[*refusal](err)
 	return ok && r.status < http.StatusInternalServerError && r.status != http.StatusTooManyRequests &&
 		!slices.Contains([]string{"invalid_grant", "invalid_scope", "invalid_target", "unsupported_grant_type"}, r.code)
+}
+
+// checkAudience guards a token that was had without naming the server as its resource. A server that sends the user
+// to an issuer which does not know it must not get a token that is for another site. A client that the user
+// created at the issuer shows that the two belong together, and a token that is no JWT tells nothing.
+func (s *Session) checkAudience(g *grant) error {
+	parts := strings.Split(g.Access, ".")
+	if g.Resource != "" || s.config.OAuth.ID != "" || len(parts) != 3 {
+		return nil
+	}
+	payload, _ := base64.RawURLEncoding.DecodeString(parts[1])
+	var one struct{ Aud string }
+	var several struct{ Aud []string }
+	if json.Unmarshal(payload, &several) != nil && json.Unmarshal(payload, &one) == nil {
+		several.Aud = []string{one.Aud}
+	}
+	sites := slices.DeleteFunc(several.Aud, func(audience string) bool { return originOfText(audience) == "" })
+	if len(sites) == 0 || slices.ContainsFunc(sites, func(site string) bool { return sameOriginText(site, s.config.URL) }) {
+		return nil
+	}
+	return fmt.Errorf("%.200q does not know this server and gave a token for %.200q, so it was dropped; "+
+		"if they belong together, create a client there and add its client id to the descriptor", g.Issuer, sites[0])
 }

@@ -6,32 +6,28 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/http"
-	"sync"
-	"time"
+	"net/http/cookiejar"
 )
-
-// sharedTransport keeps a connection for each of many parallel calls. It limits
-// only the time to connect.
-var sharedTransport = sync.OnceValue(func() *http.Transport {
-	return &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
-		DialContext:         (&net.Dialer{Timeout: 30 * time.Second}).DialContext,
-		TLSHandshakeTimeout: 15 * time.Second,
-		ForceAttemptHTTP2:   true,
-		MaxIdleConnsPerHost: 64,
-		IdleConnTimeout:     90 * time.Second,
-		// A connection that died while the machine slept is found by a ping.
-		HTTP2: &http.HTTP2Config{SendPingTimeout: time.Minute},
-	}
-})
 
 type roundTripper func(*http.Request) (*http.Response, error)
 
 func (f roundTripper) RoundTrip(req *http.Request) (*http.Response, error) { return f(req) }
 
-func (s *Session) roundTrip(req *http.Request) (*http.Response, error) {
+// A carrier takes the requests of one connection to the server, with the session's credentials.
+type carrier struct {
+	*Session
+	// direct adds no credential. It follows redirects within the origin, and returns the cookies that it was given
+	// there, by which a load balancer finds the machine that has the MCP session.
+	direct *http.Client
+}
+
+func (s *Session) newCarrier() carrier {
+	cookies, _ := cookiejar.New(nil) // it cannot fail, and sees only one origin
+	return carrier{s, &http.Client{Transport: mendRedirects(s.config.Base), CheckRedirect: stayOnOrigin, Jar: cookies}}
+}
+
+func (s carrier) RoundTrip(req *http.Request) (*http.Response, error) {
 	g, err := s.grantFor(req)
 	if err != nil {
 		if req.Body != nil {
@@ -54,7 +50,7 @@ func (s *Session) grantFor(req *http.Request) (*grant, error) {
 	return s.usableGrant(req.Context())
 }
 
-func (s *Session) sendAndRetry(req *http.Request, g *grant) (*http.Response, error) {
+func (s carrier) sendAndRetry(req *http.Request, g *grant) (*http.Response, error) {
 	resp, refused, err := s.send(req, req.Body, g.Access)
 	if refused == nil {
 		return resp, err
@@ -85,7 +81,7 @@ func (s *Session) sendAndRetry(req *http.Request, g *grant) (*http.Response, err
 }
 
 // send returns a response, or else the server's demand for other credentials.
-func (s *Session) send(req *http.Request, body io.ReadCloser, token string) (*http.Response, *challenge, error) {
+func (s carrier) send(req *http.Request, body io.ReadCloser, token string) (*http.Response, *challenge, error) {
 	out := req.Clone(req.Context())
 	out.Body = body
 	for name, values := range s.header {
@@ -93,6 +89,7 @@ func (s *Session) send(req *http.Request, body io.ReadCloser, token string) (*ht
 			out.Header[name] = values
 		}
 	}
+	out.Header.Del("Accept-Encoding") // or ask for an encoding that we cannot read
 	if token != "" {
 		out.Header.Set("Authorization", "Bearer "+token)
 	}
@@ -102,7 +99,7 @@ func (s *Session) send(req *http.Request, body io.ReadCloser, token string) (*ht
 	if err != nil {
 		return nil, nil, withoutURL(err)
 	}
-	if refused := challengeOf(resp); refused != nil {
+	if refused := challengeOf(resp); refused != nil && !isAboutSession(req, resp) {
 		return nil, refused, resp.Body.Close()
 	}
 	return resp, nil, nil

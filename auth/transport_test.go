@@ -159,8 +159,9 @@ func BenchmarkRoundTrip(b *testing.B) {
 	req, err := http.NewRequest(http.MethodGet, s.Endpoint(), nil)
 	must(b, err)
 	req.Header.Set("Accept", "application/json")
+	carrier := s.newCarrier()
 	for b.Loop() {
-		resp, err := s.roundTrip(req)
+		resp, err := carrier.RoundTrip(req)
 		must(b, err)
 		_ = resp.Body.Close()
 	}

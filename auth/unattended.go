@@ -12,7 +12,7 @@ import (
 func (s *Session) mayGoUnattended() bool {
 	client := s.config.OAuth
 	return client.ID != "" && client.Secret != "" &&
-		(client.Grant == GrantClientCredentials || client.Grant == "" && client.AuthURL == "" && client.DeviceURL == "")
+		(client.Grant == GrantClientCredentials || client.Grant == "" && client.AuthURL+client.DeviceURL+client.RedirectURL == "")
 }
 
 func (s *Session) goesUnattended(p *provider) bool {
@@ -37,7 +37,7 @@ func (s *Session) signInUnattended(ctx context.Context, p *provider) (*grant, er
 	if last := s.grant.Load(); last.unattended != nil && last.TokenURL == g.TokenURL {
 		g.Client.Style = last.Client.Style
 	}
-	next, err := s.firstToken(ctx, g, params)
+	next, err := s.obtainToken(ctx, g, params)
 	// Some issuers refuse a client that is for users just as they refuse a wrong secret.
 	forUsers := s.config.OAuth.Grant == "" && p.interactive()
 	switch {
