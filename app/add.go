@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,7 +27,8 @@ const defaultSearchLimit = 20
 type adding struct{ *parts }
 
 func (a adding) registry() registry.Client {
-	return registry.Client{BaseURL: cmp.Or(a.settings.Get().RegistryURL, registry.DefaultURL)}
+	address := cmp.Or(a.settings.Get().RegistryURL, registry.DefaultURL)
+	return registry.Client{BaseURL: address, HTTP: &http.Client{Transport: a.network}}
 }
 
 func (a adding) searchRegistry(ctx context.Context, query control.RegistryQuery) (control.RegistryResult, error) {

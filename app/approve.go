@@ -37,7 +37,7 @@ func (d decisions) review(ctx context.Context, choice control.Choice) (control.R
 
 // approve records the approval, then connects.
 func (d decisions) approve(ctx context.Context, request control.ApproveRequest) (control.Server, error) {
-	d.spawner.ForgetLogin()
+	d.forgetLogin()
 	if err := d.grant(ctx, request); err != nil {
 		return control.Server{}, err
 	}

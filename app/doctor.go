@@ -21,7 +21,7 @@ type doctor struct{ *App }
 
 func (d doctor) examine(ctx context.Context, repair bool) (control.Diagnosis, error) {
 	d.watcher.Rescan()
-	d.spawner.ForgetLogin()
+	d.forgetLogin()
 	checks := []control.Check{d.checkFolder(), d.checkDisk(), d.checkSocket(ctx), d.checkPort(), d.checkKeyring(ctx), d.checkFindings(ctx)}
 	if d.options.TrayHost != nil {
 		checks = append(checks, d.checkTray())

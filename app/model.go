@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path/filepath"
 
 	"mcptray/app/approval"
@@ -37,7 +38,7 @@ func (a adding) askModel(ctx context.Context, id string) (control.Review, error)
 
 func (a adding) consult(ctx context.Context, offer *approval.Offer) (err error) {
 	chosen := a.settings.Get()
-	client := model.Client{BaseURL: chosen.ModelURL, Model: chosen.Model}
+	client := model.Client{BaseURL: chosen.ModelURL, Model: chosen.Model, HTTP: &http.Client{Transport: a.network}}
 	if chosen.HasModelKey {
 		if client.Key, err = a.settings.ModelKey(ctx); err != nil {
 			return fmt.Errorf("the model's key cannot be read: %w", err)

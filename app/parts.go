@@ -27,6 +27,7 @@ import (
 	"mcptray/app/system/autostart"
 	"mcptray/app/system/home"
 	"mcptray/app/system/installation"
+	"mcptray/app/system/network"
 	"mcptray/app/system/proc"
 	"mcptray/app/transport/wire"
 	"mcptray/auth"
@@ -41,6 +42,7 @@ type parts struct {
 	installation *installation.Installation
 	settings     *settings.Settings
 	spawner      *proc.Spawner
+	network      *network.Transport
 	vault        *auth.Vault
 
 	watcher *discovery.Watcher
@@ -76,6 +78,7 @@ func assemble(options Options, db *store.Store) (*parts, error) {
 	proc.AdoptSessionBus()
 	p.installation.UseBus(p.installation.Bus)
 	p.vault, p.spawner = auth.NewVault(p.installation.ID), proc.NewSpawner(h.Path(installation.ProcessesFolder))
+	p.network = network.NewTransport(p.spawner.LookupEnv, "mcptray/"+options.Identity.Version)
 	p.clients = clients.New(clients.Options{Home: h, Executable: options.Executable, Secrets: p.vault, LookPath: p.spawner.LookPath})
 	p.calls = activity.NewCalls(db, func() { p.hub.Changed(control.ActivityChanged) })
 
@@ -87,7 +90,8 @@ func assemble(options Options, db *store.Store) (*parts, error) {
 	})
 	p.book, errs[2] = book.Open(db, approval.Key(p.installation.MarkKey), p.serve)
 	p.keeper, errs[3] = credentials.Open(credentials.Options{
-		Store: db, Vault: p.vault, Observer: news, MetadataURL: func() string { return p.settings.Get().ClientMetadataURL },
+		Store: db, Vault: p.vault, Observer: news, Network: p.network,
+		MetadataURL: func() string { return p.settings.Get().ClientMetadataURL },
 	})
 	p.catalog, errs[4] = catalog.Open(db, news.catalogChanged)
 	info := wire.Marshal(mcp.Implementation{Name: "mcptray", Version: options.Identity.Version})
@@ -112,6 +116,12 @@ func assemble(options Options, db *store.Store) (*parts, error) {
 		return nil, err
 	}
 	return p, nil
+}
+
+// forgetLogin has the login shell's settings read again, since the user may have just changed them.
+func (p *parts) forgetLogin() {
+	p.spawner.ForgetLogin()
+	p.network.Forget()
 }
 
 // loginEntry names the home in the entry's id, so that each home has its own.

@@ -136,7 +136,7 @@ func (c serverCalls) restart(ctx context.Context, id string) (control.Server, er
 	} else if s.Approval != nil && !s.Served() {
 		return control.Server{}, fmt.Errorf("%s cannot be started: %s", id, c.row(s).Reason)
 	}
-	c.spawner.ForgetLogin()
+	c.forgetLogin()
 	c.keeper.Account(id).Want("")
 	if err := c.book.Change(id, approval.Restart); err != nil {
 		return control.Server{}, err

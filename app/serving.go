@@ -58,7 +58,9 @@ func (p *parts) specOf(s approval.Server) pool.Spec {
 		UsesProject: launcher.UsesProject(), WaitsForUser: want != "",
 	}
 	if check := approved.Health; check != nil {
-		spec.Health = &pool.HealthCheck{Interval: check.Interval, Address: launcher.HealthAddress, WhileRunning: approved.Command != ""}
+		spec.Health = &pool.HealthCheck{
+			Interval: check.Interval, Address: launcher.HealthAddress, Network: p.network, WhileRunning: approved.Command != "",
+		}
 	}
 	if names := s.Approval.Unsupplied(); p.settings.Get().Paused {
 		spec.Unavailable = errPaused

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"mcptray/app/approval/pins"
+	"mcptray/app/catalog/schema"
 	"mcptray/app/transport/wire"
 )
 
@@ -171,12 +172,15 @@ func (t *table) any(matches func(*Entry) bool) bool {
 	return false
 }
 
-// definition leaves out what would make a strict client refuse the whole list, with every server in it.
+// definition is the entry as a client gets it. A server's own entry keeps the input schemas that the server wrote,
+// as the client would get them from it. The merged one must not let a model's API refuse every server for one.
 func (e *Entry) definition(k Kind, s style) wire.Object {
-	fields := slices.DeleteFunc(wire.Fields(e.JSON), func(m wire.Member) bool {
-		return string(m.Value) == "null" && expectedType(string(m.Name)) != 0
-	})
-	if schema := fields.Get("outputSchema"); schema != nil && !s.modern && wire.Fields(schema).Text("type") != "object" {
+	text := e.JSON
+	if s.merged && k == Tools {
+		text = schema.ForModels(text)
+	}
+	fields := wire.Fields(text)
+	if output := fields.Get("outputSchema"); output != nil && !s.modern && wire.Fields(output).Text("type") != "object" {
 		fields.Delete("outputSchema")
 	}
 	if s.merged && k <= Prompts {

@@ -89,6 +89,7 @@ func listsOf(variant store.Variant) *Lists {
 func knowledgeOfFormat1(record store.Listing1) knowledge {
 	const declared = Sampling | Forms | Links | Roots // what every server was told of its client
 	lists := listsOf(record.Variant)
+	lists.mendAll()
 	k := knowledge{
 		variants: Variants{Matter: AllAbilities, Seen: map[Abilities]*Lists{declared: lists}},
 		pins:     pins.Set{}, former: map[pins.Subject][]byte{}, incomplete: record.Partial,

@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"net/url"
 	"reflect"
 	"slices"
@@ -41,6 +42,8 @@ type Options struct {
 	Observer Observer
 	// MetadataURL gives the client metadata document of the settings.
 	MetadataURL func() string
+	// Network carries the requests to servers and their issuers.
+	Network http.RoundTripper
 }
 
 // Keeper holds the accounts of all servers.

@@ -88,7 +88,7 @@ type Remote struct {
 func (a *Account) Remote(approved, filled discovery.Launch) Remote {
 	config := auth.Config{
 		Server: a.server, URL: filled.URL, Headers: filled.Headers, SecretName: approval.ClientSecretName(approved),
-		MetadataURL: a.keeper.MetadataURL(), Vault: a.keeper.Vault,
+		MetadataURL: a.keeper.MetadataURL(), Vault: a.keeper.Vault, Base: a.keeper.Network,
 	}
 	if oauth := filled.OAuth; oauth != nil {
 		config.OAuth = auth.Client{

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"mcptray/app/catalog"
@@ -34,8 +35,10 @@ type fetch struct {
 	items    []catalog.Item
 	findings map[string]string // the label of each URI
 	notes    []string
-	dropped  int
-	err      error
+	// mended tells of entries that were kept in another form, which only the log need show.
+	mended  []string
+	dropped int
+	err     error
 
 	seen map[string]bool
 	size int
@@ -56,6 +59,10 @@ func (f *fetch) run(ctx context.Context) {
 	cursors := map[string]bool{}
 	for params := wire.Object(nil); ; {
 		page, err := f.conn.Request(ctx, f.kind.Method(), params)
+		// An empty cursor leads on at some servers. Others mean the end by it, and then refuse it or start again.
+		if cursors[""] && params.Text("cursor") == "" && (err != nil || f.repeats(page)) {
+			return
+		}
 		if err != nil {
 			if !wire.HasCode(err, wire.CodeNoMethod) {
 				f.err = err
@@ -63,7 +70,8 @@ func (f *fetch) run(ctx context.Context) {
 			return
 		}
 		cursor := page.Text("nextCursor")
-		if f.size += len(cursor); !f.add(page.Get(f.kind.Member())) || cursor == "" {
+		isLast := cursor == "" && (cursors[""] || wire.Unquote(page.Get("nextCursor")) == nil)
+		if f.size += len(cursor); !f.add(page.Get(f.kind.Member())) || isLast {
 			return
 		}
 		if cursors[cursor] || len(cursors) == maxEntries {
@@ -72,6 +80,17 @@ func (f *fetch) run(ctx context.Context) {
 		}
 		cursors[cursor], params = true, wire.With("cursor", wire.Quote(cursor))
 	}
+}
+
+// repeats reports whether a page begins with an entry that an earlier one had.
+func (f *fetch) repeats(page wire.Object) bool {
+	entries, _ := wire.ParseArray(page.Get(f.kind.Member())) // add tells of an unusable page
+	if len(entries) == 0 {
+		return false
+	}
+	key := wire.Fields(entries[0]).Text(f.kind.KeyMember())
+	_, isFinding := f.findings[key]
+	return f.seen[key] || isFinding
 }
 
 // add takes one page, and reports whether there is room for more.
@@ -95,22 +114,25 @@ func (f *fetch) add(page []byte) bool {
 			return false
 		}
 		item, err := f.check(key, text)
+		f.seen[key] = true
 		if err != nil {
 			f.dropped++
-			f.note("%.100q was dropped from %s: %v", key, f.kind.Method(), err)
+			f.note("%s", catalog.DropNote(f.kind, key, err))
 			continue
 		}
-		f.seen[key] = true
 		f.items = append(f.items, item)
 	}
 	return f.size <= maxListBytes
 }
 
 func (f *fetch) check(key string, text []byte) (catalog.Item, error) {
-	if f.seen[key] {
+	if f.seen[key] && key != "" {
 		return catalog.Item{}, errors.New("it is listed twice")
 	}
-	item, err := catalog.NewItem(f.kind, text)
+	item, changes, err := catalog.NewItem(f.kind, text)
+	if len(changes) > 0 && len(f.mended) < maxNotes {
+		f.mended = append(f.mended, f.conn.Mask(fmt.Sprintf("%.100q was mended: %s", key, strings.Join(changes, "; "))))
+	}
 	if err == nil && f.kind == catalog.Tools && f.conn.Remote() && f.greeting.Modern() {
 		_, err = wire.Mirrors(wire.Fields(item.JSON).Get("inputSchema"))
 	}

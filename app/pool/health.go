@@ -2,6 +2,7 @@ package pool
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"mcptray/app/control"
@@ -12,6 +13,7 @@ import (
 type HealthCheck struct {
 	Interval time.Duration
 	Address  func() (string, error)
+	Network  http.RoundTripper
 	// WhileRunning is for a server that we start, which has nothing listening between uses.
 	WhileRunning bool
 }
@@ -26,7 +28,7 @@ func (s *server) checkHealth(run *generation, check HealthCheck) {
 		if check.WhileRunning && s.currentStatus().Running == 0 {
 			return nil
 		}
-		return health.Probe(ctx, address)
+		return health.Probe(ctx, check.Network, address)
 	}
 	health.Poll(run.ctx, check.Interval, probe, func(err error) {
 		result := control.Health{Healthy: err == nil, Checked: time.Now()}

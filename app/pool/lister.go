@@ -302,4 +302,9 @@ func (l *lister) take(f *fetch, lists *catalog.Lists) {
 		}
 	}
 	l.notes[f.kind] = notes
+	if l.in.survey != nil && !l.in.repeatsSurvey() { // not again at each client's start
+		for _, note := range f.mended {
+			l.in.Log(note)
+		}
+	}
 }

@@ -9,6 +9,8 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"mcptray/app/catalog/schema"
 )
 
 // keptDigests bounds the accepted versions of one subject. Each takes two digests.
@@ -53,7 +55,7 @@ type Set map[Subject][]string
 func (s Set) Accepts(d Definition) bool {
 	digests := s[d.Subject]
 	// Most definitions come back byte for byte, which spares working out their meaning.
-	return slices.Contains(digests, digest(d.JSON)) || slices.Contains(digests, digest(meaning(d.JSON)))
+	return slices.Contains(digests, digest(d.JSON)) || slices.Contains(digests, digest(d.meaning()))
 }
 
 // With returns a set that also accepts these definitions.
@@ -62,7 +64,7 @@ func (s Set) With(definitions ...Definition) Set {
 	maps.Copy(next, s)
 	for _, d := range definitions {
 		if exact := digest(d.JSON); !slices.Contains(next[d.Subject], exact) {
-			digests := slices.Concat(next[d.Subject], []string{exact, digest(meaning(d.JSON))})
+			digests := slices.Concat(next[d.Subject], []string{exact, digest(d.meaning())})
 			next[d.Subject] = digests[max(0, len(digests)-keptDigests):]
 		}
 	}
@@ -70,7 +72,15 @@ func (s Set) With(definitions ...Definition) Set {
 }
 
 // meaning is the form in which two definitions are equal if they say the same.
-func meaning(definition []byte) []byte { return Canonical(definition) }
+func (d Definition) meaning() []byte {
+	switch d.Kind {
+	case Tool:
+		return schema.Meaning(schema.Tool, d.JSON)
+	case Prompt:
+		return schema.Meaning(schema.Prompt, d.JSON)
+	}
+	return Canonical(d.JSON)
+}
 
 // Canonical rewrites a definition so that key order, spacing and escapes no longer show.
 // Numbers stay as written, since rounding them would let two definitions pass for one.

@@ -82,7 +82,7 @@ func Poll(ctx context.Context, interval time.Duration, probe func(context.Contex
 
 // Probe makes one request. It sends no credentials and follows no redirect, so
 // a redirect or a demand to sign in counts as a sign of life.
-func Probe(ctx context.Context, address string) error {
+func Probe(ctx context.Context, network http.RoundTripper, address string) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
@@ -90,7 +90,7 @@ func Probe(ctx context.Context, address string) error {
 		return errors.New("its address is malformed")
 	}
 	request.Close = true
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := network.RoundTrip(request)
 	if err != nil {
 		return err
 	}

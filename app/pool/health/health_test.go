@@ -46,7 +46,7 @@ func TestProbeFollowsNoRedirect(t *testing.T) {
 	}))
 	defer server.Close()
 	for code, healthy := range map[string]bool{"200": true, "302": true, "401": true, "404": false, "503": false} {
-		if err := Probe(t.Context(), server.URL+"/"+code); (err == nil) != healthy {
+		if err := Probe(t.Context(), http.DefaultTransport, server.URL+"/"+code); (err == nil) != healthy {
 			t.Errorf("HTTP %s: %v", code, err)
 		}
 	}

@@ -3,7 +3,9 @@ package upstream
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -185,6 +187,19 @@ func (c *Conn) takeWaiter(serial uint64) *waiter {
 	return w
 }
 
+// serialOf also finds the request of a server that could not read our handshake, and so refuses it with no id.
+func (c *Conn) serialOf(reply *wire.Message) uint64 {
+	serial := wire.Serial(reply.ID)
+	if serial == 0 && reply.Kind == wire.Failure && c.greeting.Load() == nil {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if len(c.waiters) == 1 {
+			return slices.Collect(maps.Keys(c.waiters))[0]
+		}
+	}
+	return serial
+}
+
 func (c *Conn) newLink() *link {
 	l := &link{conn: c}
 	l.ctx, l.end = context.WithCancelCause(c.ctx)
@@ -194,11 +209,11 @@ func (c *Conn) newLink() *link {
 // receive takes one valid message from the transport.
 func (l *link) receive(m *wire.Message, during uint64) {
 	c := l.conn
-	m = c.withoutSecrets(m)
+	m = c.withoutSecrets(withValidText(m))
 	switch {
 	case l.ctx.Err() != nil:
 	case m.IsReply():
-		switch w := c.takeWaiter(wire.Serial(m.ID)); {
+		switch w := c.takeWaiter(c.serialOf(m)); {
 		case w == nil:
 			c.receiver.Receive(m, during)
 		case m.Kind == wire.Failure:

@@ -7,13 +7,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"time"
 
 	"mcptray/app/system/retry"
 	"mcptray/app/transport/wire"
+	"mcptray/auth/origin"
 )
 
 const (
@@ -110,19 +113,18 @@ func (r *remote) openStream(ctx context.Context, s *eventStream) (io.ReadCloser,
 		return resp.Body, nil
 	}
 	defer resp.Body.Close()
-	return nil, r.refusal(resp, 0)
+	return nil, r.refusal(ctx, resp, posting{})
 }
 
 // followAnswer reads the stream that answers one request, and resumes it where the server allows.
-func (r *remote) followAnswer(ctx context.Context, body io.ReadCloser, serial uint64) error {
-	answer := &answer{link: r.link, serial: serial}
+func (r *remote) followAnswer(ctx context.Context, body io.ReadCloser, answer *answer) error {
 	var stream eventStream
 	var cutOff *time.Timer
 	for tries := 0; tries < maxResumptions; tries++ {
 		if before := stream.lastID; body != nil {
 			stream.read(body, func(m *wire.Message) {
 				if answer.take(m); answer.done && cutOff == nil { // its end lets the connection be reused
-					cutOff = time.AfterFunc(farewellTimeout, func() { r.abandon(serial) })
+					cutOff = time.AfterFunc(farewellTimeout, func() { r.abandon(answer.request.serial) })
 				}
 			})
 			_ = body.Close()
@@ -167,6 +169,8 @@ func (r *remote) keepListening(tried func()) {
 	opened, backoff := false, retry.Backoff{Last: maxRetry}
 	backoff.Loop(r.link.ctx, func() (done bool) {
 		body, err := r.openStream(r.link.ctx, &stream)
+		r.listening.Store(err == nil)
+		defer r.listening.Store(false)
 		tried()
 		status, refused := errors.AsType[*StatusError](err)
 		switch {
@@ -217,9 +221,22 @@ func (r *remote) postTo(address string) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	endpoint, err := r.address.Parse(address)
-	if err != nil || endpoint.Scheme != r.address.Scheme || !strings.EqualFold(endpoint.Host, r.address.Host) {
+	if err != nil || !namesSameServer(endpoint, r.address) {
 		return errors.New("the server wants messages sent to another origin, which was not approved")
 	}
+	endpoint.Scheme, endpoint.Host = r.address.Scheme, r.address.Host
 	r.address, r.oldSSE = endpoint, true
 	return nil
+}
+
+// namesSameServer also knows the names that a server behind a proxy or in a container has for itself.
+func namesSameServer(named, approved *url.URL) bool {
+	host := named.Hostname()
+	switch {
+	case origin.Origin(named.String()) == origin.Origin(approved.String()), net.ParseIP(host).IsUnspecified():
+		return true
+	case origin.IsLoopback(host):
+		return !origin.IsLoopback(approved.Hostname()) || named.Port() == approved.Port()
+	}
+	return named.Scheme == "http" && approved.Scheme == "https" && strings.EqualFold(host, approved.Hostname())
 }

@@ -74,6 +74,8 @@ func (c *Conn) Open(ctx context.Context, known Eras) (*Greeting, error) {
 
 type handshake struct {
 	*Conn
+	// offer outlasts a process, since some end after a refusal.
+	offer offer
 	known Eras
 }
 
@@ -210,8 +212,7 @@ func (h *handshake) discover(ctx context.Context) (*Greeting, error) {
 
 func (h *handshake) initialize(ctx context.Context) (*Greeting, error) {
 	eras := Eras{Legacy: true, Modern: h.known.Modern}
-	result, err := h.Request(ctx, wire.Initialize, wire.With("protocolVersion", wire.Quote(wire.Legacy)).
-		And("capabilities", h.client.Capabilities).And("clientInfo", h.client.Info))
+	result, err := h.propose(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -220,6 +221,24 @@ func (h *handshake) initialize(ctx context.Context) (*Greeting, error) {
 		return nil, fmt.Errorf("the server speaks the unknown MCP revision %.40q; update it or mcptray", revision)
 	}
 	return greetingOf(result, revision, eras), nil
+}
+
+// propose sends initialize, and a plainer one after each refusal. If all are refused, the first refusal says most.
+func (h *handshake) propose(ctx context.Context) (wire.Object, error) {
+	result, refusal := h.Request(ctx, wire.Initialize, h.offer.params(h.client))
+	for err := refusal; err != nil; {
+		if !h.offer.retreat(err) {
+			h.offer = offer{} // for the next address or transport
+			return nil, refusal
+		}
+		isExplained := blame(err) != unsaid
+		result, err = h.Request(ctx, wire.Initialize, h.offer.params(h.client))
+		if err != nil && isExplained && !h.Remote() && !h.refused(err) && ctx.Err() == nil {
+			h.known = Eras{Legacy: true, Modern: h.known.Modern}
+			return nil, errStartAgain
+		}
+	}
+	return result, nil
 }
 
 func greetingOf(result wire.Object, revision string, eras Eras) *Greeting {

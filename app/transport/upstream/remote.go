@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcptray/app/transport/wire"
@@ -41,6 +42,8 @@ func (e *StatusError) needsAuth() bool {
 // remote speaks Streamable HTTP or, once openSSE has run, the older transport.
 type remote struct {
 	link *link
+	// lost is set once the session is known to be gone, and listening while the stream of notifications is open.
+	lost, listening atomic.Bool
 
 	mu       sync.Mutex
 	address  *url.URL // where messages are posted
@@ -69,8 +72,16 @@ func requestHeader(m *wire.Message, mirrors []wire.Mirror) http.Header {
 	return header
 }
 
+// A posting is one message on its way. Its serial is 0 unless it is a request.
+type posting struct {
+	serial uint64
+	method string
+	body   []byte
+	header http.Header
+}
+
 func (r *remote) send(m *wire.Message, serial uint64, header http.Header) error {
-	body := m.JSON()
+	sent := posting{serial: serial, method: m.Method, body: m.JSON(), header: header}
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	var ctx context.Context
@@ -90,7 +101,7 @@ func (r *remote) send(m *wire.Message, serial uint64, header http.Header) error 
 		if after != nil {
 			<-after
 		}
-		if err := r.post(ctx, body, serial, header); err != nil && ctx.Err() == nil {
+		if err := r.post(ctx, sent); err != nil && ctx.Err() == nil {
 			r.link.fail(serial, err)
 		}
 		if done != nil {
@@ -137,12 +148,20 @@ func (r *remote) do(ctx context.Context, method string, body []byte, header http
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		// The query of the URL may hold a key.
 		return nil, fmt.Errorf("%s: %w", address.Host, wrapped.Err)
+	} else if err != nil {
+		return nil, err
 	}
-	return resp, err
+	if err := decompress(resp); err != nil {
+		return nil, errors.Join(err, resp.Body.Close())
+	}
+	return resp, nil
 }
 
-func (r *remote) post(ctx context.Context, body []byte, serial uint64, header http.Header) error {
-	resp, err := r.do(ctx, http.MethodPost, body, header)
+func (r *remote) post(ctx context.Context, sent posting) error {
+	if r.lost.Load() {
+		return ErrExpired
+	}
+	resp, err := r.do(ctx, http.MethodPost, sent.body, sent.header)
 	if broken, ok := errors.AsType[*net.OpError](err); ok && broken.Op == "read" || errors.Is(err, io.EOF) {
 		return fmt.Errorf("%w (%w)", errBroken, err)
 	} else if err != nil {
@@ -150,32 +169,34 @@ func (r *remote) post(ctx context.Context, body []byte, serial uint64, header ht
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		return r.refusal(resp, serial)
+		return r.refusal(ctx, resp, sent)
 	}
 	r.mu.Lock()
-	if r.link.conn.greeting.Load() == nil && serial != 0 && header == nil { // the answer to initialize
+	if sent.method == wire.Initialize {
 		r.session = resp.Header.Get(wire.HeaderSession)
 	}
 	oldSSE := r.oldSSE
 	r.mu.Unlock()
+	answer := &answer{remote: r, ctx: ctx, request: sent}
 	switch {
-	case serial == 0 || oldSSE:
+	case sent.serial == 0 || oldSSE:
 		_, _ = io.CopyN(io.Discard, resp.Body, min(max(resp.ContentLength, 0), 4096)) // only to reuse the connection
 		return nil
-	case isEventStream(resp):
-		return r.followAnswer(ctx, resp.Body, serial)
+	case resp.StatusCode == http.StatusAccepted && resp.ContentLength == 0 && r.listening.Load():
+		return nil // it answers on the stream of notifications
+	case holdsEvents(resp):
+		return r.followAnswer(ctx, resp.Body, answer)
 	}
-	return r.readAnswer(resp, serial)
+	return readAnswer(resp, answer)
 }
 
 var bodyReaders = sync.Pool{New: func() any { return wire.NewReader(nil) }}
 
-func (r *remote) readAnswer(resp *http.Response, serial uint64) error {
+func readAnswer(resp *http.Response, answer *answer) error {
 	reader := bodyReaders.Get().(*wire.Reader)
 	defer bodyReaders.Put(reader)
 	defer reader.Reset(nil)
 	reader.Reset(resp.Body)
-	answer := &answer{link: r.link, serial: serial}
 	if err := reader.Whole(answer.take); err != nil {
 		return err
 	}
@@ -187,40 +208,45 @@ func (r *remote) readAnswer(resp *http.Response, serial uint64) error {
 
 // An answer is what a server sends for one request.
 type answer struct {
-	link   *link
-	serial uint64
-	done   bool
+	*remote
+	ctx     context.Context
+	request posting
+	// begun is set by the first message, after which the request has certainly run, and done by the reply.
+	begun, done bool
 }
 
 func (a *answer) take(batch *wire.Message) {
+	serial := a.request.serial
 	batch.Each(func(m *wire.Message) {
-		if m.IsReply() && (m.ID == nil || wire.Serial(m.ID) == a.serial) {
-			a.done, m.ID = true, wire.Number(a.serial)
+		isFirst := !a.begun
+		a.begun = true
+		if m.IsReply() && (m.ID == nil || wire.Serial(m.ID) == serial) {
+			a.done, m.ID = true, wire.Number(serial)
 			if m.Fault != nil {
-				a.link.fail(a.serial, fmt.Errorf("%w: %w", errUnusable, m.Fault))
+				a.link.fail(serial, fmt.Errorf("%w: %w", errUnusable, m.Fault))
+			} else if isFirst && m.Kind == wire.Failure && a.hasLostSession(a.ctx, a.request.method, rejectionOf(http.StatusOK, m, nil)) {
+				a.link.fail(serial, ErrExpired)
+				return
 			}
 		}
 		if m.Fault == nil {
-			a.link.receive(m, a.serial)
+			a.link.receive(m, serial)
 		}
 	})
 }
 
 // refusal returns why a request was refused, or nil after passing on the JSON-RPC error that says so.
-func (r *remote) refusal(resp *http.Response, serial uint64) error {
-	body, _ := io.ReadAll(io.LimitReader(resp.Body, 1<<20)) // the status is enough without it
-	r.mu.Lock()
-	hasSession := r.session != "" || r.oldSSE
-	r.mu.Unlock()
-	// The specification says 404. Servers that follow the TypeScript SDK's example say 400.
-	if hasSession && (resp.StatusCode == http.StatusNotFound ||
-		resp.StatusCode == http.StatusBadRequest && bytes.Contains(bytes.ToLower(body), []byte("session"))) {
+func (r *remote) refusal(ctx context.Context, resp *http.Response, sent posting) error {
+	body, _ := io.ReadAll(io.LimitReader(resp.Body, maxRejectionSize)) // the status is enough without it
+	m := wire.Parse(body)
+	isWaitedFor := sent.serial != 0 || sent.body == nil
+	if isWaitedFor && r.hasLostSession(ctx, sent.method, rejectionOf(resp.StatusCode, m, body)) {
 		return ErrExpired
 	}
 	status := &StatusError{Code: resp.StatusCode}
-	if m := wire.Parse(body); m.Fault == nil && m.Kind == wire.Failure && serial != 0 && !status.needsAuth() {
-		m.ID = wire.Number(serial)
-		r.link.receive(m, serial)
+	if m.Fault == nil && m.Kind == wire.Failure && sent.serial != 0 && !status.needsAuth() {
+		m.ID = wire.Number(sent.serial)
+		r.link.receive(m, sent.serial)
 		return nil
 	}
 	if !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/html") {
