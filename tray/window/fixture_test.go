@@ -46,12 +46,25 @@ func serveTools(path string) {
 func toolServer(names ...string) *mcp.Server {
 	server := mcp.NewServer(&mcp.Implementation{Name: "tools", Version: "1"}, nil)
 	for _, name := range names {
+		if name == "repeat" {
+			mcp.AddTool(server, &mcp.Tool{Name: name}, repeat)
+			continue
+		}
 		mcp.AddTool(server, &mcp.Tool{Name: name, Description: "Does " + name + "."},
 			func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
 				return &mcp.CallToolResult{IsError: name == "fail", Content: []mcp.Content{&mcp.TextContent{Text: name}}}, nil, nil
 			})
 	}
 	return server
+}
+
+type repetition struct {
+	Word  string `json:"word"`
+	Times int    `json:"times,omitempty"`
+}
+
+func repeat(_ context.Context, _ *mcp.CallToolRequest, in repetition) (*mcp.CallToolResult, any, error) {
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: strings.Repeat(in.Word, in.Times)}}}, nil, nil
 }
 
 // gateway is a real one, in a home of its own.

@@ -153,10 +153,18 @@ func (s *servers) renderTools(d control.Detail) {
 }
 
 func (s *servers) describeTool(name string) {
-	tools := s.detail.value.ToolList
-	if i := slices.IndexFunc(tools, func(t control.Tool) bool { return t.Name == name }); i >= 0 {
-		ui.NewDialog(plain.Short(name, 120), ui.Text(cmp.Or(tools[i].Description, "The server gives no description.")))
+	server := s.detail.value
+	i := slices.IndexFunc(server.ToolList, func(t control.Tool) bool { return t.Name == name })
+	if i < 0 {
+		return
 	}
+	tool, d := server.ToolList[i], ui.NewDialog(plain.Short(name, 120), nil)
+	step := ui.NewButton("Try it…", func() { d.Close(); s.w.tryTool(server, name) }).If(!tool.Off)
+	if tool.Held {
+		step = ui.NewButton("Review its change…", func() { d.Close(); s.w.goTo(control.ReviewScreen, server.ID) })
+	}
+	d.SetStaying(ui.Text(cmp.Or(tool.Description, "The server gives no description.")), step.Primary())
+	ui.FocusFirst[ui.Control](ui.Front())
 }
 
 func (s *servers) renderLog(id string) {

@@ -166,3 +166,29 @@ func TestTheWheelWorksOverAField(t *testing.T) {
 	test.Scroll(u.w.frame.Canvas(), before.AddXY(20, 10), 0, -30)
 	equal(t, "how far the field moved", before.Y-place().Y, 30)
 }
+
+func TestTryATool(t *testing.T) {
+	g := newGateway(t)
+	g.approved("notes", g.tools("notes", "repeat"))
+	u := g.open(control.ServersScreen, "notes")
+	u.tap(toolsTab)
+	u.press(u.row("Tools", "repeat"), fyne.KeyReturn)
+	u.tap("Try it…", "Call it")
+	u.sees("word is required", "does not say that it only reads")
+	u.fill("word", "12")
+	u.fill("times", "thrice")
+	u.tap("Call it")
+	u.sees("times is not JSON")
+	u.fill("times", "3")
+	u.tap("Call it")
+	u.sees("Result\n[Copy result]\n121212\n")
+	u.fits("try")
+
+	ask(g, control.Switch, control.SwitchRequest{ID: "notes", Tool: "repeat"})
+	u.tap("Call it")
+	u.until("the refusal", func() bool {
+		calls := ask(g, control.GetActivity, control.ActivityQuery{Client: trialClient}).Calls
+		return len(calls) == 2 && calls[0].Outcome == "refused"
+	})
+	u.seesNo("121212")
+}

@@ -43,6 +43,12 @@ func (d *Dialog) Set(body Object, buttons ...Object) {
 // SetWaiting is Set for work that closing the dialog cancels.
 func (d *Dialog) SetWaiting(body Object) { d.set(body, "Cancel") }
 
+// SetStaying is Set for buttons that leave the dialog open.
+func (d *Dialog) SetStaying(body Object, buttons ...Object) { d.set(body, "Close", buttons...) }
+
+// Rewind scrolls to the top.
+func (d *Dialog) Rewind() { d.pane.ScrollToTop() }
+
 func (d *Dialog) set(body Object, dismiss string, buttons ...Object) {
 	d.body.Set(body)
 	d.bar.Set(Row(append([]Object{Grow(nil), NewButton(dismiss, d.Close)}, buttons...)...))
