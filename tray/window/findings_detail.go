@@ -1,6 +1,7 @@
 package window
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -82,6 +83,11 @@ func timeline(days []pattern.Day) ui.Object {
 	}
 	padding := max(0, shortestPlot-len(days))
 	date := func(t time.Time) ui.Object { return ui.Hint(t.UTC().Format("2 Jan")).Whole() }
+	var total int64
+	for _, n := range counts {
+		total += n
+	}
+	caption := count(total, "time") + " in these days" + phrase(total > slices.Max(counts), fmt.Sprint(", ", slices.Max(counts), " on the busiest"))
 	return ui.Column(ui.Tight, ui.Plot(append(make([]int64, padding), counts...)),
-		ui.Row(date(days[0].Date.AddDate(0, 0, -padding)), ui.Grow(ui.Hint("at most "+count(slices.Max(counts), "time")+" a day").Centered()), date(days[len(days)-1].Date)))
+		ui.Row(date(days[0].Date.AddDate(0, 0, -padding)), ui.Grow(ui.Hint(caption).Centered()), date(days[len(days)-1].Date)))
 }
