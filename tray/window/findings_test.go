@@ -41,7 +41,7 @@ func TestWorkThroughFindings(t *testing.T) {
 	u.seesNo("queue is slow")
 	uri := ask(g, control.SearchFindings, pattern.Query{Text: "disk"}).Findings[0].URI.String()
 	u.row("Findings", uri)
-	u.sees("began the backup", "import:probe", "a day", uri)
+	u.sees("began the backup", "import:probe", "in these days", uri)
 	u.tick("Notify me")
 	u.tap("Mute…", "Mute")
 	u.sees("Muted until")
