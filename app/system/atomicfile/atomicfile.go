@@ -1,4 +1,6 @@
 // Package atomicfile writes files so that a crash leaves the old content or the new, never a part.
+// Use Write and Create for our own files. For one that another program also saves, read it with ReadSettled and
+// change it with Swap, which loses none of that program's saves. The package has no locks.
 package atomicfile
 
 import (
@@ -24,7 +26,7 @@ var (
 // Write replaces the file at path, or the one that path links to. An existing file keeps its mode,
 // owner and access list; a new one gets perm, less the umask. The folder must exist.
 func Write(path string, data []byte, perm fs.FileMode) error {
-	return describe("write", path, write(path, data, perm))
+	return describe("write", path, write(path, data, perm, rename))
 }
 
 // Create writes a new file, and fails with fs.ErrExist if anything is at path.
@@ -48,7 +50,7 @@ func Sweep(path string) {
 	}
 }
 
-func write(path string, data []byte, perm fs.FileMode) error {
+func write(path string, data []byte, perm fs.FileMode, move func(from, to string) error) error {
 	target, old, err := follow(path)
 	open := func(temp string) (*os.File, error) { return openLike(temp, target, old) }
 	switch {
@@ -61,7 +63,7 @@ func write(path string, data []byte, perm fs.FileMode) error {
 	case old.Mode().Perm()&0o200 == 0:
 		return errReadOnly
 	}
-	return publish(target, data, open, rename)
+	return publish(target, data, open, move)
 }
 
 // follow returns the file that opening path would reach. Its info is nil if it does not exist yet.
@@ -93,7 +95,7 @@ func follow(path string) (string, fs.FileInfo, error) {
 
 func publish(target string, data []byte, open func(temp string) (*os.File, error), move func(from, to string) error) error {
 	dir := filepath.Dir(target)
-	temp := filepath.Join(dir, tempPrefix+rand.Text()+tempSuffix)
+	temp := tempBeside(target)
 	defer func() { _ = os.Remove(temp) }()
 	file, err := open(temp)
 	if err != nil {
@@ -109,6 +111,10 @@ func publish(target string, data []byte, open func(temp string) (*os.File, error
 		return err
 	}
 	return syncDir(dir)
+}
+
+func tempBeside(path string) string {
+	return filepath.Join(filepath.Dir(path), tempPrefix+rand.Text()+tempSuffix)
 }
 
 func openNew(path string, perm fs.FileMode) (*os.File, error) {
