@@ -133,6 +133,9 @@ func SchemeLength(value string) int {
 func urlPassword(s string, start int) Span {
 	authority := s[start:]
 	authority = authority[:span(authority, func(b byte) bool { return b > ' ' && strings.IndexByte("/?\"'`", b) < 0 })]
+	if !strings.Contains(authority, "@") {
+		authority = s[start : start+unescapedUserLength(s[start:], authority)]
+	}
 	at := strings.LastIndexByte(authority, '@')
 	colon := strings.IndexByte(authority[:max(at, 0)], ':')
 	if colon < 0 || strings.Contains(authority[:at], "${") || authority[colon+1:at] == Mask {
@@ -140,6 +143,26 @@ func urlPassword(s string, start int) Span {
 	}
 	return Span{Start: start + colon + 1, End: start + at, Name: "password"}
 }
+
+// unescapedUserLength measures "user:password@" where a slash or question mark in the password seemed to end the
+// authority. What stands after the colon is then no port.
+func unescapedUserLength(address, authority string) int {
+	const longest = 256
+	_, port, found := strings.Cut(authority, ":")
+	if !found || authority[0] == '[' || port != "" && span(port, isDigit) == len(port) {
+		return 0
+	}
+	address = address[:min(len(address), longest)]
+	at := strings.IndexByte(address[:span(address, isURLByte)], '@')
+	if at < 0 || address[at-1] == '/' {
+		return 0
+	}
+	return at + 1
+}
+
+func isURLByte(b byte) bool { return b > ' ' && b != '"' && b != '\'' && b != '`' }
+
+func isDigit(b byte) bool { return b >= '0' && b <= '9' }
 
 func couldBeSecret(value string) bool {
 	switch strings.ToLower(value) {

@@ -48,11 +48,15 @@ func TestText(t *testing.T) {
 			t.Errorf("got %s, want %s", got, want)
 		}
 	}
+	if got := Text("pg://me:ab/c?d@host/db"); got != "pg://me:[redacted]@host/db" {
+		t.Error(got)
+	}
 	if got := Text("a " + token + ". " + pemBegin + "RSA PRIVATE KEY-----\nAA\n-----END RSA PRIVATE KEY----- b"); got != "a [redacted]. [redacted] b" {
 		t.Error(got)
 	}
 	for _, text := range []string{
 		"invalid token: expired", "max_tokens=50", "A_KEY=${keyring:A_KEY}", "https://h:80/a@b", "Bearer authentication failed", "--token --next", "auth=true", "key:",
+		"https://registry:PORT/@scope/name", "http://[::1]/a@b",
 	} {
 		if got := Text(text); got != text {
 			t.Errorf("%s became %s", text, got)
