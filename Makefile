@@ -65,7 +65,7 @@ conformance: bin/mcptray$(EXE) ## run the official MCP conformance suite through
 	$(WITH_NODE) .ci/conformance
 	$(WITH_NODE) .ci/conformance-client
 
-test-clients: bin/mcptray$(EXE) ## configure real MCP clients, and reach a server with each
+test-clients: bin/mcptray$(EXE) ## run real MCP clients before and after a migration
 	@.ci/setup desktop npm
 	$(WITH_NODE) .ci/real-clients
 

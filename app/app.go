@@ -114,6 +114,9 @@ func (a *App) start() error {
 		return err
 	}
 	a.finishSweeps(a.ctx)
+	if err := a.clients.NoteHome(); err != nil {
+		slog.Warn("could not note where removed entries are kept", "error", err)
+	}
 	a.work.Go(func() {
 		if h.AwaitRemoval(a.ctx) {
 			a.quit()

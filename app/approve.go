@@ -73,6 +73,7 @@ func (d decisions) grant(ctx context.Context, request control.ApproveRequest, fu
 	}
 	account := d.keeper.Account(s.ID)
 	if draft.Before == nil { // what a revocation could not delete must not come back to life
+		further = append(further, d.ownAudience(s.ID)...)
 		if err := d.sweep(ctx, s.ID); err != nil && account.HoldsToken() {
 			return fmt.Errorf("%s was not approved, because its revoked sign-in is still in the keyring: %w", s.ID, err)
 		}
@@ -142,6 +143,7 @@ func (d decisions) revoke(ctx context.Context, id string) error {
 	}
 	slog.Info("revoked", "server", id)
 	ctx = context.WithoutCancel(ctx) // the rest is finished even if the caller leaves
+	d.keepOriginals(ctx, id)
 	if _, signIn := d.keeper.Account(id).State(); s.Approval != nil && signIn != nil {
 		brief, cancel := context.WithTimeout(ctx, issuerTimeout)
 		defer cancel()

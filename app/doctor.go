@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"mcptray/app/approval"
-	"mcptray/app/clients"
 	"mcptray/app/control"
 	"mcptray/app/system/ipc"
 	"mcptray/auth"
@@ -27,7 +26,7 @@ func (d doctor) examine(ctx context.Context, repair bool) (control.Diagnosis, er
 		checks = append(checks, d.checkTray())
 	}
 	checks = append(checks, d.checkRuntimes()...)
-	checks = append(checks, d.checkClients(repair)...)
+	checks = append(checks, d.checkClients(ctx, repair)...)
 	for _, s := range d.book.All() {
 		checks = append(checks, d.checkServer(s))
 	}
@@ -103,31 +102,6 @@ func (d doctor) checkRuntimes() []control.Check {
 			err = errors.New("not on your login shell's PATH")
 		}
 		checks = append(checks, judge("runtime "+runtime[0], path, err, control.Warning, "Install "+runtime[1]+" if a server needs it."))
-	}
-	return checks
-}
-
-func (d doctor) checkClients(repair bool) []control.Check {
-	var checks []control.Check
-	for _, status := range d.clients.List() {
-		name := "client " + status.ID
-		switch status.State {
-		case clients.Connected:
-			checks = append(checks, judge(name, "connected", nil, "", ""))
-		case clients.Broken:
-			checks = append(checks, judge(name, "", errors.New(status.Reason), control.Warning, "Mend "+status.Path+"."))
-		case clients.Stale, clients.Dropped:
-			err := errors.New(cmp.Or(status.Reason, "its entry is "+string(status.State)))
-			if repair {
-				_, err = clientCalls{d.parts}.edit(context.Background(), control.ClientEdit{ID: status.ID})
-			}
-			checks = append(checks, judge(name, "its entry was repaired; restart it", err, control.Problem,
-				"Run `mcptray doctor --fix`, or `mcptray clients remove "+status.ID+"` to stop using it."))
-		case clients.Absent, clients.Available:
-		}
-	}
-	if len(checks) == 0 {
-		checks = append(checks, judge("clients", "", errors.New("none is connected"), control.Warning, "Run `mcptray clients add --all`."))
 	}
 	return checks
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -12,7 +13,9 @@ import (
 	"mcptray/app/approval/review"
 	"mcptray/app/clients"
 	"mcptray/app/control"
+	"mcptray/app/launch"
 	"mcptray/app/pool"
+	"mcptray/auth"
 	"mcptray/discovery"
 )
 
@@ -24,63 +27,53 @@ type importer struct {
 	*parts
 }
 
+// candidate is a server that was found, and how it is shown.
 type candidate struct {
-	control.ImportCandidate
-	name   string
-	launch discovery.Launch
+	clients.Candidate
+	shown control.ImportCandidate
 }
 
-func (i importer) candidates(ctx context.Context, ids []string) ([]candidate, []string, error) {
-	found, err := i.clients.Importable(ids...)
-	if err != nil {
-		return nil, nil, err
-	}
+func (i importer) candidates(ctx context.Context, plan control.ImportPlan) ([]candidate, []string, error) {
 	i.watcher.Rescan()
+	isFree := func(id string) bool { return adding{i.parts}.unusedID(id, nil) == id }
+	found, err := i.clientsFor(ctx).Importable(ctx, plan.Search, isFree)
 	var all []candidate
-	var planned []string
 	for _, server := range found.Servers {
-		id := i.twinOf(ctx, server.Launch)
-		imported := id != ""
-		if refused := i.refusedTwinOf(server.Launch); !imported && refused != "" {
-			found.Problems = append(found.Problems, fmt.Sprintf(
-				"%q is left out: you rejected or revoked it as %s; run `mcptray approve %[2]s`, or delete its descriptor and import again", server.Name, refused))
-			continue
+		if refused := i.refusedTwinOf(server.Launch); !server.Imported && refused != "" {
+			found.Problems = append(found.Problems, fmt.Sprintf("%q is left out: you rejected or revoked it as %s; "+
+				"run `mcptray approve %[2]s`, or delete its descriptor and import again", server.Name, refused))
+		} else if len(plan.Only) == 0 || slices.Contains(plan.Only, server.ID) {
+			all = append(all, candidate{server, i.show(server)})
 		}
-		if !imported {
-			id = adding{i.parts}.unusedID(discovery.Slug(server.ID), planned)
-			planned = append(planned, id)
-		}
-		described := discovery.Server{Profile: discovery.Profile{Name: server.Name}, Proposals: []discovery.Proposal{{Launch: server.Launch}}}
-		offer := approval.NewOffer(i.reviewKey, discovery.File{Path: adding{i.parts}.descriptor(id)}, described)
-		shown := review.Show(approval.Draft{Choice: control.Choice{ID: id}, Offer: offer, Launch: server.Launch}, i.reviewKey)
-		if approval.UsesWorkspace(server.Launch) {
-			shown.Facts = append(shown.Facts, control.Fact{
-				Label: "Needs", Value: "a value for ${workspaceFolder}, which is the folder that each client starts mcptray in",
-			})
-		}
-		all = append(all, candidate{
-			control.ImportCandidate{Review: shown, Origins: server.Origins, Disabled: server.Disabled, Imported: imported}, server.Name, server.Launch,
+	}
+	return all, found.Problems, err
+}
+
+func (i importer) show(server clients.Candidate) control.ImportCandidate {
+	described := discovery.Server{
+		Profile: discovery.Profile{Name: server.Name}, Proposals: []discovery.Proposal{{Launch: server.Launch}},
+	}
+	offer := approval.NewOffer(i.reviewKey, discovery.File{Path: adding{i.parts}.descriptor(server.ID)}, described)
+	draft := approval.Draft{Choice: control.Choice{ID: server.ID}, Offer: offer, Launch: server.Launch}
+	shown := control.ImportCandidate{
+		Review: review.Show(draft, i.reviewKey), Origins: server.Origins, Disabled: server.Disabled,
+		Imported: server.Imported, Audience: server.Audience, Marks: server.Marks(),
+	}
+	if approval.UsesWorkspace(server.Launch) {
+		shown.Review.Facts = append(shown.Review.Facts, control.Fact{
+			Label: "Needs", Value: "a value for ${workspaceFolder}, which is the folder that each client starts mcptray in",
 		})
 	}
-	return all, found.Problems, nil
-}
-
-// twinOf returns the approved server with this launch and these secrets, or "".
-func (i importer) twinOf(ctx context.Context, launch discovery.Launch) string {
-	fingerprint := launch.Fingerprint()
-	for _, s := range i.book.All() {
-		differs := func(input discovery.Input) bool {
-			if input.Value == "" {
-				return false
-			}
-			stored, _, _ := i.keeper.Account(s.ID).Read(ctx, s.Approval, input.Name)
-			return stored != input.Value
-		}
-		if s.InForce() && s.Approval.Launch.Fingerprint() == fingerprint && !slices.ContainsFunc(launch.Inputs, differs) {
-			return s.ID
-		}
+	var present approval.Server
+	if server.Imported {
+		present, _ = i.book.Get(server.ID) // if it is gone meanwhile, so is the token
 	}
-	return ""
+	choices := present.With(server.Audience)
+	shown.Settled = server.Imported && choices.SameAudience(present.Choices)
+	shown.Reach = review.Reach(server, choices)
+	// The token covers all that is shown, and the launch's secrets by way of the review's own token.
+	shown.Review.Token = i.reviewKey.Sign(shown.Review.Token, fmt.Sprint(server.Origins, server.Imported, shown.Reach))
+	return shown
 }
 
 // refusedTwinOf returns the rejected or revoked server whose file has this launch, or "".
@@ -93,95 +86,100 @@ func (i importer) refusedTwinOf(launch discovery.Launch) string {
 	return ""
 }
 
-func (i importer) review(ctx context.Context, ids []string) (control.ImportReview, error) {
-	all, problems, err := i.candidates(ctx, ids)
+func (i importer) review(ctx context.Context, plan control.ImportPlan) (control.ImportReview, error) {
+	all, problems, err := i.candidates(ctx, plan)
 	shown := control.ImportReview{Servers: []control.ImportCandidate{}, Problems: problems}
 	for _, c := range all {
-		shown.Servers = append(shown.Servers, c.ImportCandidate)
+		shown.Servers = append(shown.Servers, c.shown)
+	}
+	if err == nil && plan.Replace {
+		edits := migration{parts: i.parts, request: control.ImportRequest{ImportPlan: plan}, dryRun: true}.edit(ctx, all)
+		shown.Changes = slices.Concat(edits.Removed, edits.Connected)
+		shown.Problems = slices.Concat(problems, edits.LeftAlone, slices.DeleteFunc(edits.Problems, func(problem string) bool {
+			return slices.Contains(problems, problem)
+		}))
 	}
 	return shown, err
 }
 
-func (i importer) run(ctx context.Context, request control.ImportRequest) (control.ImportResult, error) {
-	result := control.ImportResult{Servers: []control.Server{}}
-	all, _, err := i.candidates(ctx, request.Clients)
+func (i importer) run(ctx context.Context, request control.ImportRequest) (result control.ImportResult, err error) {
+	all, _, err := i.candidates(ctx, request.ImportPlan)
 	if err != nil {
 		return result, err
 	}
-	chosen := slices.DeleteFunc(all, func(c candidate) bool { return !slices.Contains(request.Tokens, c.Review.Token) })
+	chosen := slices.DeleteFunc(all, func(c candidate) bool { return !slices.Contains(request.Tokens, c.shown.Review.Token) })
 	if len(chosen) != len(approval.With(request.Tokens)) {
 		return result, fmt.Errorf("a client's list of servers: %w", control.ErrStale)
 	}
-	var ids []string
-	for _, c := range chosen {
-		if c.Imported {
-			continue
+	defer i.hub.Changed(control.ClientsChanged)
+	var problems []string
+	chosen = slices.DeleteFunc(chosen, func(c candidate) bool {
+		err := i.adopt(ctx, c)
+		if err != nil {
+			problems = append(problems, err.Error())
 		}
-		if err := i.adopt(ctx, c); err != nil {
-			result.Problems = append(result.Problems, err.Error())
-		} else {
-			ids = append(ids, c.Review.Choice.ID)
-		}
+		return err != nil
+	})
+	servers := i.connectAll(ctx, chosen)
+	if request.Replace && ctx.Err() == nil {
+		result = migration{parts: i.parts, request: request}.edit(ctx, chosen)
 	}
-	i.hub.Changed(control.ClientsChanged)
-	result.Servers = make([]control.Server, len(ids))
-	waiting, stop := context.WithTimeout(ctx, importPatience)
-	defer stop()
-	var connections sync.WaitGroup
-	for n, id := range ids {
-		connections.Go(func() { result.Servers[n] = i.awaitConnection(waiting, id) })
-	}
-	connections.Wait()
+	result.Servers, result.Problems = servers, append(problems, result.Problems...)
 	return result, ctx.Err()
 }
 
-// adopt writes a descriptor and approves it, or leaves nothing behind.
+// adopt writes a descriptor and approves it, or leaves nothing behind. Of a known server it only notes who gets it.
 func (i importer) adopt(ctx context.Context, c candidate) error {
-	id, add, decide := c.Review.Choice.ID, adding{i.parts}, decisions{i.parts}
-	i.importing.Store(id, true)
-	defer i.importing.Delete(id)
-	if err := add.writeDescriptor(id, discovery.Profile{Name: c.name}, c.launch); err != nil {
-		return fmt.Errorf("%s was not imported: %w", id, err)
+	if c.Imported {
+		return i.book.Change(c.ID, approval.Limit(c.Audience))
 	}
-	shown, err := decide.review(ctx, control.Choice{ID: id})
-	if err == nil && shown.Launch.Fingerprint() != c.launch.Fingerprint() {
-		err = fmt.Errorf("%s: %w", id, control.ErrStale)
+	add, decide := adding{i.parts}, decisions{i.parts}
+	i.importing.Store(c.ID, true)
+	defer i.importing.Delete(c.ID)
+	if err := add.writeDescriptor(c.ID, discovery.Profile{Name: c.Name}, c.Launch); err != nil {
+		return fmt.Errorf("%s was not imported: %w", c.ID, err)
+	}
+	shown, err := decide.review(ctx, control.Choice{ID: c.ID})
+	if err == nil && shown.Launch.Fingerprint() != c.Launch.Fingerprint() {
+		err = fmt.Errorf("%s: %w", c.ID, control.ErrStale)
 	}
 	if err == nil {
-		err = decide.grant(ctx, control.ApproveRequest{Choice: shown.Choice, Token: shown.Token}, approval.Switch("", !c.Disabled))
+		request := control.ApproveRequest{Choice: shown.Choice, Token: shown.Token}
+		err = decide.grant(ctx, request, approval.Switch("", !c.Disabled), approval.Limit(c.Audience))
+	}
+	if errors.Is(err, auth.ErrNoKeyring) {
+		err = fmt.Errorf("%w; for a value that is no secret, import with --plain %s:NAME", err, c.ID)
 	}
 	if err != nil {
-		err = errors.Join(err, os.Remove(add.descriptor(id)))
+		err = errors.Join(err, os.Remove(add.descriptor(c.ID)))
 		i.watcher.Rescan()
 	}
 	return err
 }
 
-func (i importer) removeOriginals(ctx context.Context, request control.OriginalsRequest) ([]clients.Change, error) {
-	if len(request.Clients) == 0 {
-		return nil, errors.New("name the clients whose own entries are to be removed")
-	}
-	for _, status := range i.clients.List() {
-		if slices.Contains(request.Clients, status.ID) && status.State != clients.Connected {
-			return nil, fmt.Errorf("%s is not connected to mcptray, so it would lose its servers; run `mcptray clients add %s` first", status.Name, status.ID)
+// connectAll starts each server that has not worked yet as its client would, and returns the states of the new ones.
+func (i importer) connectAll(ctx context.Context, chosen []candidate) []control.Server {
+	waiting, stop := context.WithTimeout(ctx, importPatience)
+	defer stop()
+	var connections sync.WaitGroup
+	for _, c := range chosen {
+		// Not the folder that the user is in, whose code no client may have run yet.
+		caller := launch.Caller{Env: control.CallerEnv(ctx), Folder: i.home.User, OwnEntry: true}
+		if info, err := os.Stat(c.Launch.Dir); err == nil && info.IsDir() && filepath.IsAbs(c.Launch.Dir) {
+			caller.Folder = c.Launch.Dir
+		} else if c.Launch.Dir != "" {
+			caller.OwnEntry = false // the launch knows how to find a folder such as ~/work
+		}
+		if row, _ := i.rowOf(c.ID); !c.Imported || row.State == control.Failing {
+			connections.Go(func() { i.awaitConnection(waiting, c.ID, caller) })
 		}
 	}
-	all, _, err := i.candidates(ctx, request.Clients)
-	if err != nil {
-		return nil, err
-	}
-	var origins []clients.Origin
-	for _, c := range all {
-		id := c.Review.Choice.ID
-		if row, _ := i.rowOf(id); !c.Imported || row.State != control.Ready && (!c.Disabled || row.State != control.Disabled) {
-			continue
-		}
-		for _, origin := range c.Origins {
-			if allowed := i.profiles.Of(origin.Client).Servers; allowed == nil || slices.Contains(allowed, id) {
-				origins = append(origins, origin)
-			}
+	connections.Wait()
+	servers := []control.Server{}
+	for _, c := range chosen {
+		if row, err := i.rowOf(c.ID); err == nil && !c.Imported {
+			servers = append(servers, row)
 		}
 	}
-	defer i.hub.Changed(control.ClientsChanged)
-	return i.clients.RemoveOriginals(origins)
+	return servers
 }

@@ -21,7 +21,7 @@ func TestImportApprovesWhatWasShown(t *testing.T) {
 		w.write(config, `{"mcpServers": {"notes": `+w.entry("notes", map[string]string{"API_KEY": plantedKey}, args...)+`, "old": `+off+`}}`)
 	}
 	request := func() (request control.ImportRequest) {
-		for _, candidate := range call(w, control.ReviewImport, nil).Servers {
+		for _, candidate := range call(w, control.ReviewImport, control.ImportPlan{}).Servers {
 			request.Tokens = append(request.Tokens, candidate.Review.Token)
 		}
 		return request
@@ -39,11 +39,10 @@ func TestImportApprovesWhatWasShown(t *testing.T) {
 	w.expectAnswer("notes__env", "API_KEY", plantedKey)
 	w.expectNowhereUnder(w.home.Descriptors, plantedKey)
 	equal(w, "imported twice", len(call(w, control.Import, request()).Servers), 0)
-	refused(w, control.RemoveOriginals, control.OriginalsRequest{Clients: []string{"cursor"}}, "clients add cursor")
 
 	call(w, control.Revoke, "notes")
 	equal(w, "imported after revoking", len(call(w, control.Import, request()).Servers), 0)
-	equal(w, "the reason is given", strings.Contains(fmt.Sprint(call(w, control.ReviewImport, nil).Problems), "mcptray approve notes"), true)
+	equal(w, "the reason is given", strings.Contains(fmt.Sprint(call(w, control.ReviewImport, control.ImportPlan{}).Problems), "mcptray approve notes"), true)
 	w.must(os.Remove(w.descriptor("notes.md")))
 	call(w, control.Import, request())
 	w.expectAnswer("notes__env", "API_KEY", plantedKey)
@@ -52,7 +51,7 @@ func TestImportApprovesWhatWasShown(t *testing.T) {
 func TestImportSaysThatAWorkspaceIsNeeded(t *testing.T) {
 	w := newWorld(t)
 	w.write(filepath.Join(w.home.User, ".cursor", "mcp.json"), `{"mcpServers": {"notes": `+w.entry("notes", nil, "${workspaceFolder}")+`}}`)
-	if facts := fmt.Sprint(call(w, control.ReviewImport, nil).Servers[0].Review.Facts); !strings.Contains(facts, "Needs a value for ${workspaceFolder}") {
+	if facts := fmt.Sprint(call(w, control.ReviewImport, control.ImportPlan{}).Servers[0].Review.Facts); !strings.Contains(facts, "Needs a value for ${workspaceFolder}") {
 		t.Errorf("the review says %s", facts)
 	}
 }

@@ -79,7 +79,7 @@ func assemble(options Options, db *store.Store) (*parts, error) {
 	p.installation.UseBus(p.installation.Bus)
 	p.vault, p.spawner = auth.NewVault(p.installation.ID), proc.NewSpawner(h.Path(installation.ProcessesFolder))
 	p.network = network.NewTransport(p.spawner.LookupEnv, "mcptray/"+options.Identity.Version)
-	p.clients = clients.New(clients.Options{Home: h, Executable: options.Executable, Secrets: p.vault, LookPath: p.spawner.LookPath})
+	p.clients = p.newClientManager(options.Executable)
 	p.calls = activity.NewCalls(db, func() { p.hub.Changed(control.ActivityChanged) })
 
 	var errs [6]error
@@ -108,7 +108,8 @@ func assemble(options Options, db *store.Store) (*parts, error) {
 	}
 	p.gateway = gateway.New(gateway.Options{
 		Catalog: p.catalog, Pool: p.pool, Findings: p.findings, OwnTools: ownTools(p), Called: news.called,
-		ProjectOf: func(folder string) string { return launch.Project(folder, h.User) },
+		CheckOwnEntry: p.checkOwnEntry,
+		ProjectOf:     func(folder string) string { return launch.Project(folder, h.User) },
 	})
 	p.profiles, errs[5] = profiles.Open(db, p.catalog)
 	if err := errors.Join(errs[:]...); err != nil {

@@ -65,7 +65,6 @@ func routeClients(mux *control.Mux, p *parts) {
 	})
 	control.Handle(mux, control.ReviewImport, imports.review)
 	control.Handle(mux, control.Import, imports.run)
-	control.Handle(mux, control.RemoveOriginals, imports.removeOriginals)
 	control.Handle(mux, control.RestoreOriginals, clients.restoreOriginals)
 }
 

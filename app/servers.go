@@ -47,6 +47,9 @@ func (c serverCalls) show(_ context.Context, id string) (control.Detail, error) 
 		Server: s.Row(observed), Health: observed.Health, FollowTools: s.FollowTools, Projects: s.Projects,
 		NotFor: s.NotFor, PlainSecrets: s.PlainSecrets(), Log: log[max(0, len(log)-shownLogLines):],
 	}
+	if len(s.OwnEntries)+len(s.NotIn) > 0 || !s.Withheld.IsZero() {
+		detail.Audience = review.Audience(s.Choices)
+	}
 	if s.Offer.Usable() {
 		draft, err := s.Draft(control.Choice{ID: id}, observed.Held)
 		if err != nil {

@@ -42,7 +42,7 @@ func policyOf(s approval.Server) catalog.Policy {
 	return catalog.Policy{
 		ID: s.ID, Name: cmp.Or(profile.Name, s.ID), Description: profile.Description,
 		ToolsOff: s.ToolsOff, FollowChanges: s.FollowTools, Shared: s.EffectiveSharing() != approval.PerClient,
-		Projects: s.Projects, NotFor: s.NotFor, OwnEntries: s.OwnEntries, OwnEntryTools: s.OwnEntryTools,
+		Projects: s.Projects, NotFor: s.NotFor, OwnEntries: s.OwnEntries, Withheld: s.Withheld, NotIn: s.NotIn,
 	}
 }
 
@@ -111,7 +111,7 @@ func (p *parts) current(id string) (approval.Server, error) {
 
 // connect starts a server and returns its state once that has succeeded or failed. A caller that leaves cancels the start.
 func (p *parts) connect(ctx context.Context, id string) (control.Server, error) {
-	row := p.awaitConnection(ctx, id)
+	row := p.awaitConnection(ctx, id, launch.Caller{Env: control.CallerEnv(ctx)})
 	if ctx.Err() != nil {
 		p.pool.CancelStart(id)
 	}
@@ -119,11 +119,11 @@ func (p *parts) connect(ctx context.Context, id string) (control.Server, error) 
 }
 
 // awaitConnection passes on the server's latest line while a start takes long, as a first download does.
-func (p *parts) awaitConnection(ctx context.Context, id string) control.Server {
+func (p *parts) awaitConnection(ctx context.Context, id string, caller launch.Caller) control.Server {
 	if s, err := p.book.Get(id); err == nil && s.Served() && p.specOf(s).Unavailable == nil {
 		control.Report(ctx, control.Progress{Text: "Connecting to " + id})
 		finished := make(chan error, 1)
-		go func() { finished <- p.pool.Connect(ctx, id, control.CallerEnv(ctx)) }() // the server's state tells how it went
+		go func() { finished <- p.pool.Connect(ctx, id, caller) }() // the server's state tells how it went
 		for since, waiting := time.Now(), true; waiting; {
 			select {
 			case <-finished:

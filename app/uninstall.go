@@ -5,17 +5,18 @@ import (
 	"errors"
 	"fmt"
 
+	"mcptray/app/clients"
 	"mcptray/app/control"
 )
 
 // uninstall goes on past a step that fails, but never purges after one: the keyring
 // and the state may hold the only copy of what that step should have put back.
 func (a *App) uninstall(ctx context.Context, purge bool) (done []string, err error) {
-	restored, err := clientCalls{a.parts}.restoreOriginals(ctx, nil)
+	restored, err := clientCalls{a.parts}.restoreOriginals(ctx, clients.Restoration{})
 	for _, change := range restored {
 		done = append(done, "Put the imported servers back into "+change.Path)
 	}
-	removed, removeErr := a.clients.RemoveAll()
+	removed, removeErr := a.clientsFor(ctx).RemoveAll()
 	for _, change := range removed {
 		if change.Diff != "" {
 			done = append(done, "Took our entry out of "+change.Path)

@@ -57,6 +57,7 @@ func readEntry(entry *tree.Node) Launch {
 	l.readAuth(entry)
 	l.Health = readHealth(entry.Get("health", "healthcheck"))
 	l.Inputs = append(l.Inputs, declaredInputs(entry)...)
+	l.Literal = entry.Get("literal").Strings()
 	return l
 }
 

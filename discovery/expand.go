@@ -42,7 +42,9 @@ func (l Launch) Expand(lookup func(Reference) (value string, ok bool)) (Launch, 
 			template = e.withoutEmptyParameters(template)
 		}
 		value, empty := e.expand(at, at.withHome(template))
-		dropped[at] = empty
+		// A variable that is only passed on stays unset, as some programs tell that from an empty one.
+		unset := at.kind == envSlot && template == "${env:"+at.name+":-}" && !e.known[Reference{EnvReference, at.name}].ok
+		dropped[at] = empty || unset
 		return value
 	})
 	if len(e.missing) > 0 {

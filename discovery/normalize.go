@@ -111,6 +111,9 @@ var (
 )
 
 func (n *normalizer) normalize(at slot, value string) string {
+	if n.launch.isLiteral(at) {
+		return n.literal(at, value)
+	}
 	switch at.kind {
 	case envSlot:
 		n.env[at.name] = n.value(labelled(at, at.name, true), value)

@@ -25,6 +25,7 @@ type renderedEntry struct {
 	OAuth   *renderedOAuth    `json:"auth,omitempty"`
 	Health  *renderedHealth   `json:"health,omitempty"`
 	Inputs  []renderedInput   `json:"inputs,omitempty"`
+	Literal []string          `json:"literal,omitempty"`
 }
 
 type renderedOAuth struct {
@@ -133,6 +134,7 @@ func renderBlock(name string, l Launch) []byte {
 	} else if l.Command != "" {
 		entry.Command = []string{l.Command}
 	}
+	entry.Literal = l.Literal
 	if l.OAuth != nil {
 		entry.OAuth = &renderedOAuth{"oauth2", *l.OAuth}
 	}

@@ -90,6 +90,8 @@ type Launch struct {
 	Health    *HealthCheck      `json:"health,omitempty"`
 	// Inputs has one entry for each keyring or input reference.
 	Inputs []Input `json:"inputs,omitempty"`
+	// Literal names the settings in which nothing is taken for a secret, a placeholder or a client's variable.
+	Literal []string `json:"literal,omitempty"`
 }
 
 // Transport is how a URL is spoken to. The zero value means to find out by trying.

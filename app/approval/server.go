@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"mcptray/app/clients/toolrule"
 	"mcptray/discovery"
 )
 
@@ -50,8 +51,9 @@ type Choices struct {
 	NotFor []string
 	// OwnEntries names the clients that reach the server through the entry that they had for it.
 	OwnEntries []string
-	// OwnEntryTools are kept from every other client.
-	OwnEntryTools []string
+	// Withheld says which tools are kept from every other client, and NotIn in which projects they do not get the server.
+	Withheld toolrule.Rule
+	NotIn    []string
 }
 
 // Approval is what the user was shown and agreed to.

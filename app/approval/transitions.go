@@ -132,7 +132,7 @@ func Configure(options control.ServerOptions) Transition {
 			if i := slices.IndexFunc(*options.Projects, func(folder string) bool { return !filepath.IsAbs(folder) }); i >= 0 {
 				return fmt.Errorf("the project %q is not a whole path; give it from the root", (*options.Projects)[i])
 			}
-			s.Projects = With(*options.Projects)
+			s.Projects, s.NotIn = With(*options.Projects), nil
 		}
 		return nil
 	})

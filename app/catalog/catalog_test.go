@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"mcptray/app/clients/toolrule"
 	"mcptray/app/store"
 )
 
@@ -123,7 +124,7 @@ func TestOneProjectsNamesReachNoOtherClient(t *testing.T) {
 
 func TestAClientWithItsOwnEntryIsNotOfferedTheServerTwice(t *testing.T) {
 	c := openCatalog(t)
-	c.Serve(Policy{ID: "s", OwnEntries: []string{"editor"}, OwnEntryTools: []string{"drop"}})
+	c.Serve(Policy{ID: "s", OwnEntries: []string{"editor"}, Withheld: toolrule.Rule{Denied: []string{"drop"}}})
 	c.Listed(running("s"), Report{Lists: listsOfTools(map[string]string{"drop": `{"name":"drop"}`, "read": `{"name":"read"}`}), Typical: true})
 	for audience, want := range map[Audience]string{
 		{Client: "editor"}:              "[]",

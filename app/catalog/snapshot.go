@@ -2,11 +2,11 @@ package catalog
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"sync"
 
 	"mcptray/app/approval/pins"
+	"mcptray/app/clients/toolrule"
 )
 
 // Policy is what the user decided about who sees a server.
@@ -23,15 +23,9 @@ type Policy struct {
 	NotFor []string
 	// OwnEntries names the clients that reach the server through an entry of their own.
 	OwnEntries []string
-	// OwnEntryTools are kept from every other client.
-	OwnEntryTools []string
-}
-
-func (p Policy) offeredIn(project string) bool {
-	return len(p.Projects) == 0 || slices.ContainsFunc(p.Projects, func(folder string) bool {
-		within, err := filepath.Rel(folder, project)
-		return err == nil && filepath.IsLocal(within)
-	})
+	// Withheld says which tools are kept from every other client, and NotIn in which projects they do not get the server.
+	Withheld toolrule.Rule
+	NotIn    []string
 }
 
 // Profile is what one client may use.
@@ -74,7 +68,7 @@ func (s *Snapshot) IDs() []string {
 
 // DependsOnProject reports whether a client's project decides which servers it sees.
 func (s *Snapshot) DependsOnProject() bool {
-	return slices.ContainsFunc(s.servers, func(server *Server) bool { return len(server.Projects) > 0 })
+	return slices.ContainsFunc(s.servers, func(server *Server) bool { return len(server.Projects)+len(server.NotIn) > 0 })
 }
 
 func (s *Snapshot) put(server *Server) {

@@ -54,7 +54,7 @@ func (s *Snapshot) View(a Audience, own func(server string) *Lists) *View {
 	limited, scope := profile.Servers != nil || !a.Merged(), []string{}
 	for _, server := range s.servers {
 		allowed := profile.Servers == nil || slices.Contains(profile.Servers, server.ID)
-		if !allowed || slices.Contains(server.NotFor, a.Client) || !server.offeredIn(a.Project) || !a.Merged() && a.Server != server.ID {
+		if !allowed || slices.Contains(server.NotFor, a.Client) || !server.offeredTo(a) || !a.Merged() && a.Server != server.ID {
 			limited = true
 			continue
 		}
@@ -109,17 +109,17 @@ func (v *View) IsOwnEntry(l *Listing) bool {
 // Allows reports whether the client may know of a tool.
 func (v *View) Allows(l *Listing, tool string) bool {
 	allowed := v.allowed[l.ID]
-	return (allowed == nil || allowed[tool]) && (!slices.Contains(l.OwnEntryTools, tool) || v.IsOwnEntry(l))
+	return (allowed == nil || allowed[tool]) && (!l.Withheld.Withholds(tool) || v.IsOwnEntry(l))
 }
 
 // KeepsTools reports whether any tool of a server is kept from the client.
 func (v *View) KeepsTools(l *Listing) bool {
-	return l.withholds || v.allowed[l.ID] != nil || len(l.OwnEntryTools) > 0 && !v.IsOwnEntry(l)
+	return l.withholds || v.allowed[l.ID] != nil || !l.Withheld.IsZero() && !v.IsOwnEntry(l)
 }
 
 // picksTools reports whether the client's list of a server's tools may differ from everyone's.
 func (v *View) picksTools(l *Listing) bool {
-	return v.allowed[l.ID] != nil || len(l.OwnEntryTools) > 0 || l.hasApps && v.Merged()
+	return v.allowed[l.ID] != nil || !l.Withheld.IsZero() || l.hasApps && v.Merged()
 }
 
 // lists reports whether a tool is in the client's list. One that is only for apps would reach the
@@ -183,4 +183,17 @@ func (v *View) Named(k Kind, name string) Destination {
 		}
 	}
 	return Destination{Listing: prefixed, Key: own}
+}
+
+// CountTools says how many of the servers' tools are listed to an audience.
+func (s *Snapshot) CountTools(a Audience) (count int) {
+	v := s.View(a, func(string) *Lists { return nil })
+	for _, l := range v.Listings {
+		for i := range l.tables[Tools].entries {
+			if v.lists(l, &l.tables[Tools].entries[i]) {
+				count++
+			}
+		}
+	}
+	return count
 }

@@ -38,7 +38,10 @@ func (p *program) clientsListCommand() *cobra.Command {
 			known := p.clientManager().List()
 			return p.report(struct {
 				Clients []clients.Status `json:"clients"`
-			}{known}, func() { p.sayClients(known, all) })
+			}{known}, func() {
+				p.sayClients(known, all)
+				p.offerSearch(known)
+			})
 		}),
 	}
 	cmd.Flags().BoolVarP(&all, "all", "a", false, "also those that are not installed, as --json does")
@@ -46,10 +49,11 @@ func (p *program) clientsListCommand() *cobra.Command {
 }
 
 func (p *program) sayClients(known []clients.Status, all bool) {
-	t := table{{"ID", "NAME", "STATE", "OWN SERVERS", "NOTE"}}
+	number := func(n int) string { return only(n > 0, strconv.Itoa(n)) }
+	t := table{{"ID", "NAME", "STATE", "OWN SERVERS", "MIGRATED", "NOTE"}}
 	for _, c := range known {
 		if all || c.State != clients.Absent {
-			t.row(c.ID, c.Name, c.State, only(c.Servers > 0, strconv.Itoa(c.Servers)), c.Reason)
+			t.row(c.ID, c.Name, c.State, number(c.Servers), number(len(c.InPlace)), c.Reason)
 		}
 	}
 	if len(t) == 1 {
@@ -57,17 +61,31 @@ func (p *program) sayClients(known []clients.Status, all bool) {
 		return
 	}
 	p.sayTable(t)
-	if slices.ContainsFunc(known, func(c clients.Status) bool { return connectable(c) && c.State != clients.Connected }) {
+	if slices.ContainsFunc(known, func(c clients.Status) bool { return c.Servers > c.LeftAlone }) {
+		p.say("\nNext: connect them, share their servers and move the secrets to the keyring with\n" +
+			"`mcptray clients import --all --remove-originals`")
+	} else if slices.ContainsFunc(known, func(c clients.Status) bool { return c.Connectable() && !c.HasEntry() }) {
 		p.say("\nNext: connect them with `mcptray clients add --all`")
-	} else if slices.ContainsFunc(known, func(c clients.Status) bool { return c.Servers > 0 }) {
-		p.say("\nNext: share their own servers with `mcptray clients import --all`")
 	}
 }
 
-func connectable(c clients.Status) bool { return c.Installed && c.State != clients.Absent }
+// offerSearch asks only a gateway that is running, as listing clients starts none.
+func (p *program) offerSearch(known []clients.Status) {
+	if !slices.ContainsFunc(known, func(c clients.Status) bool { return c.ToolCap > 0 && c.State == clients.Connected }) {
+		return
+	}
+	list, _ := control.ListClients.Call(p.ctx, p.control, control.None{})
+	for _, c := range list.Clients {
+		if c.TooManyTools > 0 {
+			p.say("\n%s is offered %d tools, and takes %d. To give it a search instead, whose calls its own rules\n"+
+				"for single tools do not cover, run `mcptray clients profile %s --mode search`.",
+				c.Name, c.TooManyTools, c.ToolCap, c.ID)
+		}
+	}
+}
 
 func hasOurEntry(c clients.Status) bool {
-	return c.State == clients.Connected || c.State == clients.Stale || c.State == clients.Dropped
+	return c.HasEntry() || c.State == clients.Stale || c.State == clients.Dropped
 }
 
 // allFlag lets --all stand for the ids.
@@ -97,7 +115,7 @@ func (p *program) clientsEditCommand(remove bool) *cobra.Command {
 // editClients shows every change, asks once, and goes on past a client that fails.
 func (p *program) editClients(ids []string, remove, dryRun bool) error {
 	manager := p.clientManager()
-	plan, apply, wanted := manager.PlanAdd, manager.Add, connectable
+	plan, apply, wanted := manager.PlanAdd, manager.Add, clients.Status.Connectable
 	if remove {
 		plan, apply, wanted = manager.PlanRemove, manager.Remove, hasOurEntry
 	}
@@ -122,8 +140,7 @@ func (p *program) editClients(ids []string, remove, dryRun bool) error {
 			continue
 		}
 		files++
-		p.say("%s: %s", change.Client, change.Path)
-		p.sayBlock("  ", change.Diff)
+		p.sayDiff(change)
 	}
 	if dryRun {
 		return errors.Join(failed, p.reportChanges(changes, ""))
@@ -135,6 +152,11 @@ func (p *program) editClients(ids []string, remove, dryRun bool) error {
 	}
 	changes, unapplied := eachClient(planned, apply)
 	return errors.Join(failed, unapplied, p.reportChanges(changes, either(remove, "Disconnected", "Connected")))
+}
+
+func (p *program) sayDiff(change clients.Change) {
+	p.say("%s: %s", change.Client, change.Path)
+	p.sayBlock("  ", change.Diff)
 }
 
 func eachClient(ids []string, edit func(id string) (clients.Change, error)) (changes []clients.Change, failed error) {

@@ -39,7 +39,8 @@ func (p *program) sayDetail(d control.Detail) {
 	t.field("Protocol", d.Protocol)
 	t.field("Also serves", joined(only(d.Prompts > 0, count(d.Prompts, "prompt")), only(d.Resources > 0, count(d.Resources, "resource"))))
 	t.field("Sharing", strings.TrimSuffix(d.Sharing+". "+d.SharingReason, ". "))
-	t.field("Only in", joined(d.Projects...))
+	t.field("Only in", only(d.Audience == nil, joined(d.Projects...)))
+	addFacts(&t, d.Audience)
 	t.field("Tool changes", only(d.FollowTools, "accepted without asking"))
 	if h := d.Health; h != nil {
 		checked := !h.Checked.IsZero()

@@ -26,18 +26,40 @@ func (m *Manager) backUp(d *draft) (string, error) {
 	if err := atomicfile.Write(path, []byte(d.masker()(string(d.read))), 0o600); err != nil {
 		return "", err
 	}
-	older, _ := os.ReadDir(dir) // what cannot be tidied now is tidied next time
-	for _, entry := range older[:max(0, len(older)-backupsKept)] {
-		_ = os.Remove(filepath.Join(dir, entry.Name()))
-	}
 	return path, nil
+}
+
+// backups lists a client's backups, oldest first. What cannot be tidied now is tidied next time.
+func (m *Manager) backups(client string) (paths []string) {
+	entries, _ := os.ReadDir(m.home.Path("backups", client))
+	for _, entry := range entries {
+		paths = append(paths, m.home.Path("backups", client, entry.Name()))
+	}
+	return paths
+}
+
+func (m *Manager) dropOldBackups(d *draft) {
+	paths := m.backups(d.id)
+	for _, path := range paths[:max(0, len(paths)-backupsKept)] {
+		_ = os.Remove(path)
+	}
+}
+
+// maskBackups hides a draft's secrets in the earlier backups too, which were made before the user could mark any.
+func (m *Manager) maskBackups(d *draft) {
+	mask := d.masker()
+	for _, path := range m.backups(d.id) {
+		if text, err := os.ReadFile(path); err == nil && mask(string(text)) != string(text) {
+			_ = atomicfile.Write(path, []byte(mask(string(text))), 0o600)
+		}
+	}
 }
 
 // masker hides the secrets that the file holds before or after the edits.
 func (d *draft) masker() func(string) string {
 	before, _ := d.start.Get(nil)
 	after, _ := d.file.Get(nil)
-	secrets := slices.Concat(secretsIn(before, ""), secretsIn(after, ""))
+	secrets := slices.Concat(secretsIn(before, ""), secretsIn(after, ""), d.secrets)
 	slices.Sort(secrets)
 	secrets = slices.Compact(secrets)
 	text := string(d.read) + string(d.file.Bytes())

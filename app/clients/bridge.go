@@ -30,6 +30,18 @@ const (
 
 func (s shape) inList() bool { return s == listed || s == vibe }
 
+// environment names the field that holds an entry's variables.
+func (s shape) environment() string {
+	switch s {
+	case openCode:
+		return "environment"
+	case goose:
+		return "envs"
+	default:
+		return "env"
+	}
+}
+
 // launch gives the fields that say what to run.
 func (s shape) launch(words []string) configfile.Object {
 	list := make([]any, len(words))
@@ -73,47 +85,9 @@ func field(name string, value any) configfile.Field {
 	return configfile.Field{Name: name, Value: value}
 }
 
-// fields is an entry as a client's file has it.
-type fields map[string]any
-
-// words is the command line of an entry, in any shape.
-func (f fields) words() []string {
-	if nested, ok := f["command"].(map[string]any); ok {
-		return texts(nested["path"], nested["args"])
-	}
-	return texts(f["command"], f["cmd"], f["args"])
-}
-
-// texts flattens strings and lists of them.
-func texts(values ...any) []string {
-	var all []string
-	for _, value := range values {
-		switch value := value.(type) {
-		case string:
-			all = append(all, value)
-		case []any:
-			all = append(all, texts(value...)...)
-		}
-	}
-	return all
-}
-
-// offSwitch names the field that disables the entry, if one does.
-func (f fields) offSwitch() string {
-	switch {
-	case f["disabled"] == true:
-		return "disabled"
-	case f["enabled"] == false:
-		return "enabled"
-	case f["active"] == false:
-		return "active"
-	}
-	return ""
-}
-
 // bridge is a command line that runs `mcptray connect`.
 type bridge struct {
-	executable, client, home string
+	executable, client, server, home string
 	// extra holds the arguments that the user added.
 	extra []string
 }
@@ -122,17 +96,13 @@ type bridge struct {
 func parseBridge(words []string) (b bridge, connects bool) {
 	for i := 1; i < len(words); i++ {
 		flag, value, joined := strings.Cut(words[i], "=")
-		switch {
-		case flag == "--client" || flag == "--home":
+		switch given := map[string]*string{"--client": &b.client, "--server": &b.server, "--home": &b.home}[flag]; {
+		case given != nil:
 			if !joined && i+1 < len(words) {
 				i++
 				value = words[i]
 			}
-			if flag == "--client" {
-				b.client = value
-			} else {
-				b.home = value
-			}
+			*given = value
 		case words[i] == "connect" && !connects:
 			connects = true
 		default:
@@ -150,6 +120,9 @@ func (b bridge) words() []string {
 	words := []string{b.executable, "connect"}
 	if b.client != "" {
 		words = append(words, "--client", b.client)
+	}
+	if b.server != "" {
+		words = append(words, "--server", b.server)
 	}
 	if b.home != "" {
 		words = append(words, "--home", b.home)

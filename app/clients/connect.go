@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,6 +54,8 @@ func (m *Manager) addNote(d *draft) string {
 	switch {
 	case !m.installed(d.client):
 		return "It was not found on this machine."
+	case m.blockage(d) != "":
+		return m.blockage(d) + "."
 	case strings.HasPrefix(d.dir, flatpak):
 		return "As a Flatpak, it may need permission to run programs outside its sandbox."
 	}
@@ -66,20 +69,21 @@ func (m *Manager) draftAdd(id string) (*draft, connection, error) {
 	}
 	record := connection{Client: id, Path: s.path}
 	b, err := m.bridge(id)
-	if err != nil {
+	if err = cmp.Or(err, m.checkUnexpanded(s.client, b.words())); err != nil {
 		return nil, record, err
 	}
-	for _, word := range b.words() {
-		if m.variablesOf(s.client).expands(word) {
-			return nil, record, fmt.Errorf("%s would read part of %s as a variable; move it to a path without one", s.name, word)
-		}
-	}
-	d, err := open(s)
+	d, err := openSettled(s)
 	if err == nil {
 		err = d.checkReadable()
 	}
 	if err != nil {
 		return nil, record, err
+	}
+	for _, bridge := range m.inPlaceIn(d) {
+		e, _ := d.entryAt(bridge.Origin)
+		if err := d.fix(e, m.launchFixes(d, e.fields, b)); err != nil {
+			return nil, record, err
+		}
 	}
 	if own, found := d.own(); found {
 		return d, record, m.repair(d, own, b)
@@ -105,20 +109,28 @@ func (m *Manager) repair(d *draft, own fields, want bridge) error {
 	if len(own.words()) == 0 {
 		return d.refuse(fmt.Errorf("its entry %q runs no command, and must be renamed or removed", entryKey))
 	}
-	var fixes configfile.Object
-	if m.staleness(d.client, own) != "" {
-		have, _ := parseBridge(own.words())
-		want.extra = have.extra
-		fixes = d.entryShape().launch(want.words())
-	}
+	fixes := m.launchFixes(d, own, want)
 	if name := own.offSwitch(); name != "" {
 		fixes = append(fixes, field(name, name != "disabled"))
 	}
+	return d.fix(entry{Origin: Origin{Key: entryKey}, fields: own}, fixes)
+}
+
+func (m *Manager) launchFixes(d *draft, f fields, want bridge) configfile.Object {
+	if m.staleness(d.client, f) == "" {
+		return nil
+	}
+	have, _ := parseBridge(f.words())
+	want.server, want.extra = have.server, have.extra
+	return bridgeFields(d.entryShape(), f, want.words())
+}
+
+func (d *draft) fix(e entry, fixes configfile.Object) error {
 	for _, fix := range fixes {
-		if reflect.DeepEqual(own[fix.Name], fix.Value) {
+		if reflect.DeepEqual(e.fields[fix.Name], fix.Value) {
 			continue
 		}
-		path := d.entryPath("", entryKey).Then(configfile.Step{Key: fix.Name})
+		path := d.entryPath(e.Project, e.Key).Then(configfile.Step{Key: fix.Name})
 		if _, err := d.apply(d.file.Set(path, fix.Value)); err != nil {
 			return err
 		}
@@ -173,7 +185,7 @@ func (m *Manager) RemoveAll() ([]Change, error) {
 		ids = append(ids, record.Client)
 	}
 	for _, status := range m.List() {
-		if status.State == Connected || status.State == Stale {
+		if status.HasEntry() || status.State == Stale {
 			ids = append(ids, status.ID)
 		}
 	}
@@ -185,15 +197,9 @@ func (m *Manager) remove(id string, book *ledger, save func(*draft, connection) 
 	if err != nil {
 		return Change{}, err
 	}
-	sites := m.sites(current.client)
-	for _, record := range book.Connections {
-		if record.Client == id && !slices.ContainsFunc(sites, func(s site) bool { return s.recorded(record) }) {
-			sites = append(sites, m.siteAt(current.client, record.Path))
-		}
-	}
 	total := Change{Client: id, Path: current.path}
 	var failures []error
-	for _, s := range sites {
+	for _, s := range m.everSites(current.client, book) {
 		var record connection
 		if i := slices.IndexFunc(book.Connections, s.recorded); i >= 0 {
 			record = book.Connections[i]
@@ -203,7 +209,7 @@ func (m *Manager) remove(id string, book *ledger, save func(*draft, connection) 
 			if err != nil {
 				return Change{}, err
 			}
-			change := d.change(originalsNote(book, s))
+			change := d.change(m.originalsNote(book, d))
 			change.Backup, err = save(d, record)
 			return change, err
 		})
@@ -232,7 +238,7 @@ func (m *Manager) siteAt(c *client, path string) site {
 }
 
 func draftRemove(s site, record connection) (*draft, error) {
-	d, err := open(s)
+	d, err := openSettled(s)
 	if err != nil {
 		return nil, err
 	}
@@ -252,9 +258,13 @@ func draftRemove(s site, record connection) (*draft, error) {
 	return d, err
 }
 
-func originalsNote(book *ledger, s site) string {
-	if slices.ContainsFunc(book.Originals, func(o original) bool { return o.Path == s.path }) {
-		return "The servers that an import took out of it are still out; `mcptray clients restore " + s.id + "` puts them back."
+func (m *Manager) originalsNote(book *ledger, d *draft) string {
+	restore := "; `mcptray clients restore " + d.id + "` puts the originals back."
+	switch {
+	case len(book.removedFrom(d.site)) > 0:
+		return "The servers that an import took out of it are still out" + restore
+	case len(m.inPlaceIn(d)) > 0:
+		return "Its own servers still run through mcptray" + restore
 	}
 	return ""
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"mcptray/app/system/atomicfile"
 )
 
 func TestEveryClientOnEverySystem(t *testing.T) {
@@ -34,7 +36,7 @@ func TestEveryClientOnEverySystem(t *testing.T) {
 				if again := m.must(m.Add(id)); again.Diff != "" {
 					t.Errorf("adding again did\n%s", again.Diff)
 				}
-				if servers, _, problems := m.importable(id); len(servers) > 0 || problems != "" {
+				if servers, problems := m.importable(id); len(servers) > 0 || problems != "" {
 					t.Errorf("%s offers %v %s", id, servers, problems)
 				}
 				m.must(m.Remove(id))
@@ -235,7 +237,7 @@ func TestAWriteByTheClientIsNotLost(t *testing.T) {
 	d, _, err := m.draftAdd("cursor")
 	m.ok(err)
 	m.write("cursor", `{"new": 1}`)
-	if _, err := m.save(d); !errors.Is(err, errRaced) {
+	if _, err := m.save(d); !errors.Is(err, atomicfile.ErrBusy) {
 		t.Errorf("got %v", err)
 	}
 	m.expectFile("cursor", `{"new": 1}`)

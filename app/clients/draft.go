@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"mcptray/app/clients/configfile"
 	"mcptray/app/system/atomicfile"
@@ -23,6 +24,9 @@ type draft struct {
 	hunks       []hunk
 	// unlink is set if saving deletes the file.
 	unlink bool
+	// secrets adds to those that the file shows by itself, and putBack has the removed entries that it now holds.
+	secrets []string
+	putBack []original
 }
 
 // hunk is text that an edit takes out and puts in.
@@ -31,22 +35,39 @@ type hunk struct {
 	removed, added string
 }
 
-// readFile refuses what would block or fill the memory.
-func readFile(path string) ([]byte, error) {
+// checkSize refuses what would block or fill the memory.
+func checkSize(path string) error {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, err
+		return err
 	case !info.Mode().IsRegular():
-		return nil, fmt.Errorf("%s is not a regular file", path)
+		return fmt.Errorf("%s is not a regular file", path)
 	case info.Size() > configfile.MaxSize:
-		return nil, fmt.Errorf("%s is larger than %d MiB", path, configfile.MaxSize>>20)
+		return fmt.Errorf("%s is larger than %d MiB", path, configfile.MaxSize>>20)
+	}
+	return nil
+}
+
+func readFile(path string) ([]byte, error) {
+	if err := checkSize(path); err != nil {
+		return nil, err
 	}
 	return os.ReadFile(path)
 }
 
-func open(s site) (*draft, error) {
-	data, err := readFile(s.path)
+// open is for a quick look, which may catch the client in the middle of a save.
+func open(s site) (*draft, error) { return openWith(s, os.ReadFile) }
+
+// openSettled waits for such a save to end, and is for anything that leads to an edit.
+func openSettled(s site) (*draft, error) { return openWith(s, atomicfile.ReadSettled) }
+
+func openWith(s site, read func(path string) ([]byte, error)) (*draft, error) {
+	var data []byte
+	err := checkSize(s.path)
+	if err == nil {
+		data, err = read(s.path)
+	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -113,6 +134,22 @@ func (d *draft) apply(next *configfile.File, edit configfile.Edit, err error) (c
 	return edit, nil
 }
 
+// changeEntry makes several edits inside one entry, and shows them as one. It changes the draft only if all succeed.
+func (d *draft) changeEntry(
+	origin Origin, edit func(part *configfile.File, entry configfile.Path) (*configfile.File, error),
+) (configfile.Rewrite, error) {
+	next, rewrite, err := d.file.Within(d.entryPath(origin.Project, origin.Key), edit)
+	if err != nil {
+		return rewrite, err
+	}
+	h := hunk{rewrite.Line, rewrite.Before, rewrite.After}
+	if origin.Removed {
+		h.removed = "" // the file did not have the entry when it was read
+	}
+	d.file, d.hunks = next, append(d.hunks, h)
+	return rewrite, nil
+}
+
 func (d *draft) changed() bool { return d.file != d.start }
 
 // change describes the edits. Its diff has no context lines, since those are other servers' secrets.
@@ -143,40 +180,42 @@ func marked(sign, text string) string {
 	return lines.String()
 }
 
-var errRaced = errors.New("it kept changing while it was being edited; close the client and try again")
-
-// save backs the file up and replaces it. It fails with errRaced if the file is no longer what was read.
+// save backs the file up and replaces it. It fails with atomicfile.ErrBusy if the client has saved it since it was read.
 func (m *Manager) save(d *draft) (backup string, err error) {
+	if err := d.file.Verify(); err != nil {
+		return "", d.refuse(err)
+	}
 	if d.read != nil {
-		if backup, err = m.backUp(d); err != nil {
-			return "", err
-		}
-	} else if err := os.MkdirAll(filepath.Dir(d.path), 0o700); err != nil {
+		backup, err = m.backUp(d)
+	} else {
+		err = os.MkdirAll(filepath.Dir(d.path), 0o700)
+	}
+	if err != nil {
 		return "", err
-	}
-	now, err := readFile(d.path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", err
-	}
-	if !bytes.Equal(now, d.read) {
-		return "", fmt.Errorf("%s: %w", d.path, errRaced)
-	}
-	if d.unlink {
-		return backup, os.Remove(d.path)
 	}
 	atomicfile.Sweep(d.path)
-	if err := atomicfile.Write(d.path, d.file.Bytes(), 0o600); err != nil {
-		return backup, fmt.Errorf("%w; make it, or the file that it links to, writable and try again", err)
+	if d.unlink {
+		err = atomicfile.RemoveUnchanged(d.path, d.read)
+	} else {
+		err = atomicfile.Swap(d.path, d.read, d.file.Bytes(), 0o600)
 	}
-	return backup, nil
+	switch {
+	case err == nil:
+		m.dropOldBackups(d)
+		return backup, nil
+	case errors.Is(err, atomicfile.ErrBusy):
+		_ = os.Remove(backup) // so that attempts do not crowd out the copies from before real edits
+	case !errors.Is(err, atomicfile.ErrHardLinked):
+		err = fmt.Errorf("%w; make it, or the file that it links to, writable and try again", err)
+	}
+	return "", err
 }
 
 // retry runs an edit again if the client wrote its file in the meantime.
-func retry(edit func() (Change, error)) (change Change, err error) {
-	for range 5 {
-		if change, err = edit(); !errors.Is(err, errRaced) {
-			break
+func retry(edit func() (Change, error)) (Change, error) {
+	for began := time.Now(); ; {
+		if change, err := edit(); !errors.Is(err, atomicfile.ErrBusy) || time.Since(began) > atomicfile.Patience {
+			return change, err
 		}
 	}
-	return change, err
 }

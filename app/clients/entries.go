@@ -2,9 +2,7 @@ package clients
 
 import (
 	"iter"
-	"maps"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,7 +10,7 @@ import (
 	"mcptray/discovery"
 )
 
-// entry is one of a client's own servers.
+// entry is one server in a client's file.
 type entry struct {
 	Origin
 	fields
@@ -21,9 +19,9 @@ type entry struct {
 	inputs   map[string]discovery.Input
 }
 
-// entries lists a client's own servers, given its main file, and the errors of its other files.
-func (m *Manager) entries(main *draft) (entries []entry, problems []error) {
-	entries = main.entries("")
+// drafts opens the files from which a client loads servers, given its main one.
+func (m *Manager) drafts(main *draft) (drafts []*draft, problems []error) {
+	drafts = []*draft{main}
 	// Clients that take either of two names in one folder load both.
 	for _, s := range m.sites(main.client) {
 		if s.path == main.path || s.folder() != main.folder() {
@@ -32,30 +30,39 @@ func (m *Manager) entries(main *draft) (entries []entry, problems []error) {
 		if d, err := open(s); err != nil {
 			problems = append(problems, err)
 		} else {
-			entries = append(entries, d.entries(s.path)...)
+			drafts = append(drafts, d)
 		}
+	}
+	return drafts, problems
+}
+
+// entries lists a client's own servers and the bridges that replace some, and the errors of its other files.
+func (m *Manager) entries(main *draft) (own []entry, inPlace []InPlace, problems []error) {
+	drafts, problems := m.drafts(main)
+	for _, d := range drafts {
+		for _, e := range d.entries() {
+			if d != main {
+				e.File = d.path
+			}
+			if _, ours := m.bridgeIn(e); !ours && !e.builtIn() {
+				own = append(own, e)
+			}
+		}
+		inPlace = append(inPlace, m.inPlaceIn(d)...)
 	}
 	if slices.Contains(main.signs, jetBrainsOptions) {
 		for _, file := range m.expand(jetBrainsOptions) {
 			older, err := jetBrainsEntries(main.id, file)
-			if entries = append(entries, older...); err != nil {
+			if err != nil {
 				problems = append(problems, err)
 			}
+			own = append(own, slices.DeleteFunc(older, func(e entry) bool {
+				_, ours := m.bridgeIn(e)
+				return ours
+			})...)
 		}
 	}
-	return slices.DeleteFunc(entries, func(e entry) bool { return m.isBridge(e) || e.builtIn() }), problems
-}
-
-// switchedOff reads the client's file of switches. If that is unreadable, every server counts as off.
-func (s site) switchedOff() (func(key string) bool, error) {
-	if s.switches == "" {
-		return func(string) bool { return false }, nil
-	}
-	s.path = filepath.Join(filepath.Dir(s.path), s.switches)
-	d, err := open(s)
-	return func(key string) bool {
-		return err != nil || d.get(strings.ToLower(key), "enabled") == false || slices.Contains(texts(d.get("disabledMcpServers")), key)
-	}, err
+	return own, inPlace, problems
 }
 
 func (d *draft) get(keys ...string) any {
@@ -63,22 +70,55 @@ func (d *draft) get(keys ...string) any {
 	return value
 }
 
-func (d *draft) entries(file string) []entry {
+// nestedKey holds the servers inside "mcp" for OpenCode 2, which also reads those beside it.
+const nestedKey = "servers"
+
+func nestedServers(s site, container map[string]any) map[string]any {
+	if nested := object(container[nestedKey]); s.entryShape() == openCode && !fields(nested).launches() {
+		return nested
+	}
+	return nil
+}
+
+// entryPath leads to the entry of that key, or to where a new one belongs.
+func (d *draft) entryPath(project, key string) configfile.Path {
+	path := d.container()
+	if project != "" {
+		path = append(configfile.Keys("projects", project), path...)
+	}
+	container, _ := d.file.Get(path)
+	if nestedServers(d.site, object(container))[key] != nil {
+		path = path.Then(configfile.Step{Key: nestedKey})
+	}
+	return path.Then(configfile.Step{Key: key, Item: d.entryShape().inList()})
+}
+
+func (d *draft) entryAt(origin Origin) (entry, bool) {
+	value, found := d.file.Get(d.entryPath(origin.Project, origin.Key))
+	return entry{Origin: origin, fields: object(value), inputs: d.inputs()}, found
+}
+
+func (d *draft) entries() []entry {
 	var entries []entry
 	inputs := d.inputs()
-	gather := func(project string, excluded []string) {
-		path := d.entryPath(project, "")
-		container, _ := d.file.Get(path[:len(path)-1])
+	gather := func(project string, container any) {
 		for key, value := range named(container) {
-			body, _ := value.(map[string]any)
-			entries = append(entries, entry{Origin{d.id, key, project, file}, body, slices.Contains(excluded, key), inputs})
+			origin := Origin{Client: d.id, Key: key, Project: project}
+			entries = append(entries, entry{Origin: origin, fields: object(value), inputs: inputs})
 		}
 	}
-	gather("", texts(d.get("mcp", "excluded")))
-	projects, _ := d.get("projects").(map[string]any)
-	for _, project := range slices.Sorted(maps.Keys(projects)) {
+	if d.entryShape() == openCode {
+		servers := sideFile{file: d.file}.servers(d.site)
+		if !fields(object(servers["timeout"])).launches() {
+			delete(servers, "timeout") // a setting of OpenCode 2
+		}
+		gather("", servers)
+	} else {
+		gather("", d.get(d.container()[0].Key))
+	}
+	for _, project := range names(object(d.get("projects"))) {
 		if project != "" {
-			gather(project, texts(d.get("projects", project, "disabledMcpServers")))
+			gather(project, d.get("projects", project, d.container()[0].Key))
 		}
 	}
 	return entries
@@ -87,16 +127,14 @@ func (d *draft) entries(file string) []entry {
 // named yields an object's members in the order of their keys, or a list's items with their names.
 func named(container any) iter.Seq2[string, any] {
 	return func(yield func(string, any) bool) {
-		object, _ := container.(map[string]any)
-		for _, key := range slices.Sorted(maps.Keys(object)) {
-			if !yield(key, object[key]) {
+		for _, key := range names(object(container)) {
+			if !yield(key, object(container)[key]) {
 				return
 			}
 		}
 		list, _ := container.([]any)
 		for _, item := range list {
-			body, _ := item.(map[string]any)
-			if name, _ := body["name"].(string); !yield(name, item) {
+			if name, _ := object(item)["name"].(string); !yield(name, item) {
 				return
 			}
 		}
@@ -108,7 +146,7 @@ func (d *draft) inputs() map[string]discovery.Input {
 	inputs := map[string]discovery.Input{}
 	list, _ := d.get("inputs").([]any)
 	for _, item := range list {
-		declared, _ := item.(map[string]any)
+		declared := object(item)
 		id, _ := declared["id"].(string)
 		description, _ := declared["description"].(string)
 		inputs[id] = discovery.Input{Name: id, Secret: declared["password"] == true, Hint: description}
@@ -116,31 +154,24 @@ func (d *draft) inputs() map[string]discovery.Input {
 	return inputs
 }
 
-// launches reports whether an object says what to run or where to connect.
-func (f fields) launches() bool {
-	return len(f.words())+len(texts(f["url"], f["uri"], f["serverUrl"], f["httpUrl"])) > 0
-}
-
-// builtIn reports whether the entry only configures something that the client or one of its plug-ins provides.
-func (f fields) builtIn() bool {
-	marks := []string{"uses", "settings", "source", "enabled", "bundled"}
-	return f["type"] == "builtin" || f["type"] == "platform" ||
-		!f.launches() && slices.ContainsFunc(marks, func(name string) bool { return f[name] != nil })
-}
-
-// isBridge reports whether an entry leads to a gateway of ours, under any name. Importing it would make a loop.
-func (m *Manager) isBridge(e entry) bool {
+// bridgeIn reports whether an entry leads to a gateway of ours, under any name. Importing it would make a loop.
+func (m *Manager) bridgeIn(e entry) (b bridge, ours bool) {
 	words, socket := e.words(), m.home.Socket()
-	if e.Key == entryKey || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, socket) }) {
-		return true
-	}
 	b, connects := parseBridge(words)
-	if !connects {
-		return false
+	if e.Key == entryKey || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, socket) }) {
+		return b, true
 	}
-	ours, _ := m.executable()
+	if !connects {
+		return bridge{}, false
+	}
+	program, _ := m.executable()
 	// The program may come after a wrapper, as in `wsl mcptray connect`.
-	return b.executable == ours || sameFile(b.executable, ours) || slices.ContainsFunc(words, func(word string) bool {
-		return strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/"))), ".exe") == programName
-	})
+	if b.executable == program || sameFile(b.executable, program) || slices.ContainsFunc(words, isOurProgram) {
+		return b, true
+	}
+	return bridge{}, false
+}
+
+func isOurProgram(word string) bool {
+	return strings.TrimSuffix(strings.ToLower(path.Base(strings.ReplaceAll(word, `\`, "/"))), ".exe") == programName
 }

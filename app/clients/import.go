@@ -2,147 +2,353 @@ package clients
 
 import (
 	"cmp"
-	"encoding/json"
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"mcptray/app/clients/toolrule"
 	"mcptray/discovery"
 )
 
-// Importable lists the servers of these clients, or of all that are installed if none is named.
-// A file or entry that cannot be read is a problem in the result; it is an error if no named client can be read.
-func (m *Manager) Importable(ids ...string) (Found, error) {
-	var sites []site
-	for _, id := range ids {
-		s, err := m.site(id)
-		if err != nil {
-			return Found{}, err
-		}
-		sites = append(sites, s)
+// Search says which servers to look for, and how to read them.
+type Search struct {
+	// Clients holds ids. None means all that are installed.
+	Clients []string `json:"clients,omitempty"`
+	// Folder is where the user is, which may be a project that no client lists.
+	Folder string `json:"folder,omitempty"`
+	Marks  []Mark `json:"marks,omitempty"`
+	// Replace is set if the entries are to be replaced. It brings in those that release 0.1.0 took out.
+	Replace bool `json:"replace,omitempty"`
+}
+
+// Mark says whether a setting is a secret.
+type Mark struct {
+	// Server is an id, or empty for every server.
+	Server string `json:"server,omitempty"`
+	// Setting is the name of a discovery.Setting.
+	Setting string `json:"setting"`
+	Secret  bool   `json:"secret"`
+}
+
+// Found is what clients' files hold.
+type Found struct {
+	Servers []Candidate `json:"servers"`
+	// Problems says what is left alone, and why.
+	Problems []string `json:"problems,omitempty"`
+}
+
+// Candidate is a server that one or more clients run by themselves.
+type Candidate struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Launch holds the server's secrets in the values of its inputs, which are never encoded.
+	Launch discovery.Launch `json:"launch"`
+	// Disabled is set if every client that has the server has switched it off.
+	Disabled bool `json:"disabled,omitempty"`
+	// Imported is set if the gateway has this server already, under ID.
+	Imported bool `json:"imported,omitempty"`
+	Audience
+	// Origins lists its entries in the clients that were asked about.
+	Origins []Origin `json:"origins"`
+
+	entries []entry
+	reading reading
+	// approvedLaunch is set with Imported. It may have its secrets under other names than Launch.
+	approvedLaunch *discovery.Launch
+}
+
+// Audience says who gets a server.
+type Audience struct {
+	// Owners are the clients that have an entry for it. All others get it on the merged entry, within these limits.
+	Owners   []string      `json:"owners,omitempty"`
+	Project  string        `json:"project,omitempty"`
+	NotIn    []string      `json:"not_in,omitempty"`
+	Withheld toolrule.Rule `json:"withheld,omitzero"`
+}
+
+// Origin is one entry in a client's file.
+type Origin struct {
+	Client string `json:"client"`
+	Key    string `json:"key"`
+	// Project is the folder that the entry is limited to, if any.
+	Project string `json:"project,omitempty"`
+	// File is set if the entry is not in the client's main file.
+	File string `json:"file,omitempty"`
+	// Removed is set if release 0.1.0 took the entry out of the file.
+	Removed bool `json:"removed,omitempty"`
+}
+
+// Importable lists the servers that a search finds. A file or entry that cannot be read is a problem in the result;
+// it is an error if no named client can be read. isFree says whether a new server may have an id.
+func (m *Manager) Importable(ctx context.Context, search Search, isFree func(id string) bool) (Found, error) {
+	mains, problems, err := m.openInstalled(search.Clients)
+	if err != nil {
+		return Found{}, err
 	}
-	if len(ids) == 0 {
-		for i := range catalog {
-			if c := &catalog[i]; m.installed(c) {
-				sites = append(sites, m.sites(c)[0])
-			}
+	// Every client is read, since one that was not asked about may have an entry for the same server.
+	g := gathering{Manager: m, search: search, projects: m.knownProjects(mains, search.Folder), problems: problems}
+	for _, main := range mains {
+		g.readClient(ctx, main)
+	}
+	servers := g.merged()
+	if servers, err = m.findTwins(ctx, servers, g.inPlace); err != nil {
+		return Found{}, err
+	}
+	assignIDs(servers, func(id string) bool {
+		// An entry whose server is gone must not come to lead to another.
+		return isFree(id) && !slices.ContainsFunc(g.inPlace, func(entry InPlace) bool { return entry.Server == id })
+	})
+	return Found{servers, append(g.problems, projectNotes(search.Clients, g.projects)...)}, applyMarks(servers, search.Marks)
+}
+
+func (m *Manager) openInstalled(asked []string) (mains []*draft, problems []string, err error) {
+	for _, id := range asked {
+		if _, err := m.site(id); err != nil {
+			return nil, nil, err
 		}
 	}
-	found := Found{Servers: []Candidate{}}
-	seen := map[string]int{}
 	var unreadable []error
-	for _, s := range sites {
-		d, err := open(s)
-		if err != nil {
-			unreadable, found.Problems = append(unreadable, err), append(found.Problems, err.Error())
+	for i := range catalog {
+		c := &catalog[i]
+		if !slices.Contains(asked, c.id) && !m.installed(c) {
 			continue
 		}
-		entries, problems := m.entries(d)
-		switchedOff, err := s.switchedOff()
-		if err != nil {
-			problems = append(problems, err)
+		read := open
+		if isAsked(asked, c.id) {
+			read = openSettled
 		}
-		for _, e := range entries {
-			e.excluded = e.excluded || switchedOff(e.Key)
-			candidate, cautions, err := m.candidate(s.client, e)
-			if err != nil {
-				cautions = []string{"is left out: " + err.Error()}
-			} else {
-				found.merge(candidate, seen)
-			}
-			for _, caution := range cautions {
-				found.Problems = append(found.Problems, fmt.Sprintf("%s: %q %s", cmp.Or(e.File, s.path), e.Key, caution))
-			}
-		}
-		for _, problem := range problems {
-			found.Problems = append(found.Problems, problem.Error())
+		if d, err := read(m.sites(c)[0]); err == nil {
+			mains = append(mains, d)
+		} else if isAsked(asked, c.id) {
+			unreadable, problems = append(unreadable, err), append(problems, err.Error())
 		}
 	}
-	if len(ids) > 0 && len(unreadable) == len(ids) {
-		return Found{}, errors.Join(unreadable...)
+	if len(asked) > 0 && len(unreadable) == len(asked) {
+		return nil, nil, errors.Join(unreadable...)
 	}
-	assignIDs(found.Servers)
-	return found, nil
+	return mains, problems, nil
 }
 
-func (m *Manager) candidate(c *client, e entry) (candidate Candidate, cautions []string, err error) {
-	if e.fields["envFile"] != nil {
-		return candidate, nil, errors.New("it takes variables from an envFile; move them into its env and import again")
-	}
-	if e.Key == "" {
-		return candidate, nil, errors.New("it has no name")
-	}
-	launch, disabled, err := translator{variables: m.variablesOf(c), inputs: e.inputs}.read(e.fields)
-	if err != nil {
-		return candidate, nil, err
-	}
-	if launch.Command != "" && launch.Dir == "" {
-		launch.Dir = e.Project
-	}
-	// A descriptor has no way to quote text that looks like a variable.
-	candidate = Candidate{Name: e.Key, Launch: discovery.Normalize(launch), Disabled: disabled || e.excluded || e.offSwitch() != "", Origins: []Origin{e.Origin}}
-	if identity(candidate.Launch) != identity(launch) {
-		cautions = append(cautions, "has text that "+c.name+" passes on as it is, but that mcptray reads as a variable")
-	}
-	for _, name := range []string{"includeTools", "excludeTools", "enabled_tools", "disabled_tools", "disabledTools", "available_tools", "tools"} {
-		if tools := texts(e.fields[name]); len(tools) > 0 && !slices.Contains(tools, "*") {
-			cautions = append(cautions, "limits its tools with "+name+", which is not imported; `mcptray disable` switches a tool off")
-		}
-	}
-	return candidate, cautions, nil
+func isAsked(asked []string, id string) bool { return len(asked) == 0 || slices.Contains(asked, id) }
+
+// gathering is the state of one search.
+type gathering struct {
+	*Manager
+	search   Search
+	projects []string
+
+	// single has a candidate for each entry, and leftAlone for each that can be read but not migrated.
+	single, leftAlone []Candidate
+	inPlace           []InPlace
+	problems          []string
 }
 
-// identity is the same for two launches that reach the same server with the same secrets.
-// The transport is left out, as some clients name it and others find it by trying.
-func identity(launch discovery.Launch) string {
-	var values []string
-	for _, input := range launch.Inputs {
-		values = append(values, input.Value)
+func (g *gathering) readClient(ctx context.Context, main *draft) {
+	entries, inPlace, failures := g.entries(main)
+	g.inPlace = append(g.inPlace, inPlace...)
+	asked := isAsked(g.search.Clients, main.id)
+	if asked && g.search.Replace {
+		removed, err := g.removedEntries(ctx, main)
+		entries, failures = append(entries, removed...), append(failures, err)
 	}
-	launch.Inputs, launch.Transport = nil, ""
-	encoded, _ := json.Marshal(launch) // it holds only strings and numbers
-	return fmt.Sprintf("%s%q", encoded, values)
-}
-
-func (f *Found) merge(candidate Candidate, seen map[string]int) {
-	key := identity(candidate.Launch)
-	i, known := seen[key]
-	if !known {
-		seen[key] = len(f.Servers)
-		f.Servers = append(f.Servers, candidate)
+	if len(entries)+len(failures) == 0 {
 		return
 	}
-	first := &f.Servers[i]
-	first.Disabled = first.Disabled && candidate.Disabled
-	if first.Launch.Transport != candidate.Launch.Transport {
-		first.Launch.Transport = ""
+	rules := g.rulesOf(main, g.projects)
+	var problems []string
+	for _, e := range entries {
+		candidate, err := g.candidate(rules, e)
+		if err == nil {
+			g.single = append(g.single, candidate)
+			continue
+		}
+		g.leftAlone = append(g.leftAlone, candidate)
+		problems = append(problems, leftAlone(cmp.Or(e.File, main.path), e.Key, err))
 	}
-	if !slices.Contains(first.Origins, candidate.Origins[0]) {
-		first.Origins = append(first.Origins, candidate.Origins[0])
+	for _, failure := range failures {
+		if failure != nil {
+			problems = append(problems, failure.Error())
+		}
+	}
+	if asked {
+		g.problems = append(g.problems, problems...)
 	}
 }
 
-// assignIDs gives each name to its first holder. Later ones add their project or client, and then a number.
-func assignIDs(servers []Candidate) {
-	taken := map[string]bool{}
+func leftAlone(file, key string, reason error) string {
+	return fmt.Sprintf("%s: %q is left alone: %v", file, key, reason)
+}
+
+// candidate gives as much as can be read along with an error.
+func (g *gathering) candidate(r rules, e entry) (Candidate, error) {
+	candidate, err := g.readCandidate(r.main.client, e, marksFor("", g.search.Marks))
+	limited, unknown := r.limitsOf(e)
+	candidate.Disabled, candidate.Withheld = limited.off, limited.withheld
+	// The home folder holds every project and is none, so what belongs to it is for no other client.
+	home := resolved(g.home.User)
+	for _, project := range limited.notIn {
+		if project = resolved(project); !isWithin(home, project) {
+			candidate.NotIn = append(candidate.NotIn, project)
+		}
+	}
+	if isWithin(home, candidate.Project) {
+		candidate.NotIn = []string{candidate.Project}
+	}
+	return candidate, cmp.Or(e.checkCarried(), err, unknown)
+}
+
+func (m *Manager) readCandidate(c *client, e entry, marks map[string]bool) (candidate Candidate, err error) {
+	candidate = Candidate{Name: e.Key, Audience: Audience{Project: resolved(e.Project)}, entries: []entry{e}}
+	if e.Key == "" {
+		return candidate, errors.New("it has no name")
+	}
+	if candidate.reading, err = readLaunch(e, m.variablesOf(c)); err != nil {
+		return candidate, err
+	}
+	if written := &candidate.reading.written; written.Command != "" && written.Dir == "" {
+		written.Dir = swap(e.Project, signs, standIns)
+	}
+	candidate.Launch, err = candidate.reading.separate(marks)
+	return candidate, err
+}
+
+// identity is the same for two entries that reach the same server with the same secrets.
+// The transport is left out, as some clients name it and others find it by trying.
+func (c Candidate) identity() string {
+	identity := fmt.Sprintf("%q %q %q", spelledOut(c.Launch), signInOf(c.Launch), c.Project)
+	if signsIn(c.Launch) {
+		identity += discovery.Slug(c.Name) // all that tells two accounts apart
+	}
+	return identity
+}
+
+func signsIn(launch discovery.Launch) bool {
+	return launch.URL != "" && (launch.OAuth != nil || len(launch.Inputs) == 0)
+}
+
+func signInOf(launch discovery.Launch) []string {
+	if launch.OAuth == nil {
+		return nil
+	}
+	return append(slices.Sorted(slices.Values(launch.OAuth.Scopes)), launch.OAuth.Grant)
+}
+
+// merged joins the entries of different clients for one server. Two entries of one client are two servers.
+func (g *gathering) merged() []Candidate {
+	var servers []Candidate
+	same := map[string][]int{}
+	for _, c := range g.single {
+		identity := c.identity()
+		i := slices.IndexFunc(same[identity], func(i int) bool {
+			return !slices.ContainsFunc(servers[i].entries, func(e entry) bool { return e.Client == c.entries[0].Client })
+		})
+		if i < 0 {
+			same[identity], servers = append(same[identity], len(servers)), append(servers, c)
+		} else {
+			servers[same[identity][i]].join(c)
+		}
+	}
+	for _, c := range g.leftAlone {
+		for _, i := range same[c.identity()] {
+			servers[i].Owners = append(servers[i].Owners, c.entries[0].Client)
+		}
+	}
+	for i := range servers {
+		server := &servers[i]
+		for _, e := range server.entries {
+			if !e.Removed {
+				server.Owners = append(server.Owners, e.Client)
+			}
+			if isAsked(g.search.Clients, e.Client) {
+				server.Origins = append(server.Origins, e.Origin)
+			}
+		}
+		server.Owners, server.NotIn = distinct(server.Owners), distinct(server.NotIn)
+	}
+	return slices.DeleteFunc(servers, func(c Candidate) bool { return len(c.Origins) == 0 })
+}
+
+func (c *Candidate) join(other Candidate) {
+	c.entries = append(c.entries, other.entries...)
+	c.Disabled = c.Disabled && other.Disabled
+	c.NotIn, c.Withheld = append(c.NotIn, other.NotIn...), c.Withheld.And(other.Withheld)
+	if c.Launch.Transport != other.Launch.Transport {
+		c.Launch.Transport, c.reading.written.Transport = "", ""
+	}
+}
+
+func distinct(items []string) []string { return slices.Compact(slices.Sorted(slices.Values(items))) }
+
+// assignIDs gives each name to its first holder. Later ones add their client, and then a number. Projects' servers
+// that share a name each add their project, so that none passes for another.
+func assignIDs(servers []Candidate, isFree func(id string) bool) {
+	taken, holders := map[string]bool{}, map[string]int{}
+	for i := range servers {
+		taken[servers[i].ID] = true
+		holders[discovery.Slug(servers[i].Name)]++
+	}
 	claim := func(server *Candidate, parts ...string) {
-		if id := discovery.Slug(strings.Join(parts, "-")); server.ID == "" && !taken[id] {
+		if id := discovery.Slug(strings.Join(parts, "-")); server.ID == "" && !taken[id] && isFree(id) {
 			server.ID, taken[id] = id, true
 		}
 	}
 	for i := range servers {
-		claim(&servers[i], servers[i].Name)
+		if server := &servers[i]; server.Project == "" || holders[discovery.Slug(server.Name)] == 1 {
+			claim(server, server.Name)
+		}
 	}
 	for i := range servers {
-		server, origin := &servers[i], servers[i].Origins[0]
-		if origin.Project != "" {
-			claim(server, server.Name, filepath.Base(origin.Project))
+		server := &servers[i]
+		if server.Project != "" {
+			claim(server, server.Name, filepath.Base(server.Project))
 		}
-		claim(server, server.Name, origin.Client)
+		claim(server, server.Name, server.Origins[0].Client)
 		for n := 2; server.ID == ""; n++ {
-			claim(server, server.Name, fmt.Sprint(n))
+			claim(server, fmt.Sprintf("%.24s", server.Name), fmt.Sprint(n))
 		}
 	}
+}
+
+func marksFor(id string, marks []Mark) map[string]bool {
+	chosen := map[string]bool{}
+	for _, mark := range marks {
+		if mark.Server == "" || mark.Server == id {
+			chosen[mark.Setting] = mark.Secret
+		}
+	}
+	return chosen
+}
+
+func applyMarks(servers []Candidate, marks []Mark) (err error) {
+	for _, mark := range marks {
+		if !slices.ContainsFunc(servers, func(c Candidate) bool {
+			return (mark.Server == "" || mark.Server == c.ID) &&
+				slices.ContainsFunc(c.Marks(), func(has Mark) bool { return has.Setting == mark.Setting })
+		}) {
+			return fmt.Errorf("%s has no value named %s; give a variable, a header, URL, or arg1 for the first argument",
+				cmp.Or(mark.Server, "the import"), mark.Setting)
+		}
+	}
+	for i, c := range servers {
+		if slices.ContainsFunc(marks, func(mark Mark) bool { return mark.Server == c.ID }) {
+			if servers[i].Launch, err = c.reading.separate(marksFor(c.ID, marks)); err != nil {
+				return fmt.Errorf("%s cannot be marked so: %w", c.ID, err)
+			}
+		}
+	}
+	return nil
+}
+
+// Marks lists the settings that can be marked, each as it stands.
+func (c Candidate) Marks() (marks []Mark) {
+	for _, setting := range c.Launch.Settings() {
+		secret := filled(setting, c.Launch.Inputs, asWritten) != setting.Value
+		if setting.MayBeSecret() && (secret || !isReference(setting.Value)) {
+			marks = append(marks, Mark{c.ID, setting.Name, secret})
+		}
+	}
+	return marks
 }

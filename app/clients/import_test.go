@@ -54,7 +54,7 @@ func TestEachClientsVariables(t *testing.T) {
 	} {
 		m := newMachine(t, test.goos)
 		m.write(test.id, test.text)
-		found, _, problems := m.importable(test.id)
+		found, problems := m.importable(test.id)
 		if got := spelled(found["a"].Launch); got != test.want || len(found) != 1 || problems != "" {
 			t.Errorf("%s %s\ngot  %s\nwant %s\n%s", test.id, test.text, got, test.want, problems)
 		}
@@ -75,7 +75,7 @@ func TestMergingAndNaming(t *testing.T) {
 		"mcptray": {"url": "http://127.0.0.1:1/mcp"},
 		"typo": {"comand": "x"}}}`)
 	m.write("kiro", "{")
-	servers, _, problems := m.importable()
+	servers, problems := m.importable()
 	if got, want := slices.Sorted(maps.Keys(servers)), []string{"git", "git-cursor", "git-shop", "wiki"}; !slices.Equal(got, want) {
 		t.Fatalf("got %v, want %v", got, want)
 	}
@@ -91,7 +91,7 @@ func TestMergingAndNaming(t *testing.T) {
 	if encoded, _ := json.Marshal(servers); strings.Contains(string(encoded), "9f8e7d") {
 		t.Errorf("a secret was encoded: %s", encoded)
 	}
-	if _, err := m.Importable("kiro"); err == nil {
+	if _, err := m.find(Search{Clients: []string{"kiro"}}); err == nil {
 		t.Error("a broken file was not refused")
 	}
 }
@@ -101,6 +101,8 @@ func TestEachWayToSwitchAServerOff(t *testing.T) {
 	for _, test := range []struct{ id, inEntry, inFile, other, inOther string }{
 		{id: "jan", inEntry: `, "active": false`},
 		{id: "qwen-code", inFile: `, "mcp": {"excluded": ["Off"]}`},
+		{id: "gemini-cli", inFile: `, "mcp": {"allowed": ["On"]}`},
+		{id: "claude-code", other: ".claude/settings.json", inOther: `{"deniedMcpServers": [{"serverName": "Off"}]}`},
 		{id: "gemini-cli", other: ".gemini/mcp-server-enablement.json", inOther: `{"off": {"enabled": false}}`},
 		{id: "copilot-cli", other: ".copilot/settings.json", inOther: `{"disabledMcpServers": ["Off"]}`},
 	} {
@@ -109,7 +111,7 @@ func TestEachWayToSwitchAServerOff(t *testing.T) {
 		if test.other != "" {
 			m.writeFile(m.user(test.other), test.inOther)
 		}
-		if found, _, _ := m.importable(test.id); found["on"].Disabled || !found["off"].Disabled {
+		if found, _ := m.importable(test.id); found["on"].Disabled || !found["off"].Disabled {
 			t.Errorf("%s gave %+v", test.id, found)
 		}
 	}
@@ -123,101 +125,96 @@ func TestServersInOtherFiles(t *testing.T) {
 	m.writeFile(m.user(".config/JetBrains/GoLand2025.1/options/llm.mcpServers.xml"), `<application><component><McpServerCommand>
 		<option name="name" value="c"/><option name="programPath" value="run"/><option name="arguments" value="C:\x  &quot;y z&quot;"/>
 		<envs><env name="A" value="1"/></envs></McpServerCommand></component></application>`)
-	servers, origins, _ := m.importable()
+	servers, _ := m.importable()
 	if c := servers["c"].Launch; len(servers) != 3 || !slices.Equal(c.Args, []string{`C:\x`, "y z"}) || c.Env["A"] != "1" {
 		t.Fatalf("got %+v", servers)
 	}
-	changes, err := m.RemoveOriginals(origins)
-	if err != nil || len(changes) != 3 || m.readFile(second) != `{"mcp": {}}` {
-		t.Errorf("got %+v, %v", changes, err)
+	if done := m.migrate(); len(done.Changes) != 3 || !strings.Contains(m.readFile(second), `"--server", "b"]`) {
+		t.Errorf("got %+v", done)
 	}
 }
 
-// Each secret holds "Zq7x", however its file spells it.
-var withSecrets = map[string]string{
-	"claude-code": `{"primaryApiKey": "k-Zq7x-1", "mcpServers": {"a": {"command": "a", "env": {"ODD": "Zq7x\/\u00e9\/Zq7x"}}},
-		"projects": {"/p": {"mcpServers": {"b": {"command": "b", "args": ["--password", "Zq7x-2"]}}}}}`,
-	"vscode": "{\"servers\": {\n\t// \"old\": {\"env\": {\"TOKEN\": \"Zq7x-3abcdef\"}},\n" +
-		"\t\"a\": {\"url\": \"https://u:Zq7x-4@a.test/?api_key=Zq7x-5\"}, // first\n\t\"b\": {\"command\": \"plain\"},\n}}",
-	"codex": "[mcp_servers.a]\nurl = 'https://a.test'\n\n[other]\n[mcp_servers.a.http_headers]\nAuthorization = 'Bearer Zq7x-6'",
-	"goose": "extensions:\n  a:\n    cmd: a\n    envs: &shared\n      TOKEN: >-\n        Zq7x-7\n        Zq7x-8\n  b:\n    cmd: b\n    envs: *shared\n",
-}
-
-func TestOriginalsGoAndComeBackWithoutLeaking(t *testing.T) {
-	for id, text := range withSecrets {
-		t.Run(id, func(t *testing.T) {
-			m := newMachine(t, "linux")
-			m.write(id, text)
-			added := m.must(m.Add(id))
-			_, origins, _ := m.importable(id)
-			removed, err := m.RemoveOriginals(origins)
-			m.ok(err)
-			if status := m.of(id); len(origins) == 0 || status.Servers != 0 || status.State != Connected {
-				t.Fatalf("after removing %v: %+v", origins, status)
-			}
-			book, err := m.readLedger()
-			m.ok(err)
-			for _, o := range book.Originals {
-				if o.Edit != nil && !strings.Contains(string(o.Edit.Was), "plain") {
-					t.Errorf("%s is kept outside the keyring", o.Edit.Was)
-				}
-			}
-			m.expectHidden("Zq7x", append(removed, added)...)
-
-			restored, err := m.RestoreOriginals()
-			m.ok(err)
-			m.expectHidden("Zq7x", append(restored, m.must(m.Remove(id)))...)
-			m.expectFile(id, text)
-			if len(m.keyring) > 0 {
-				t.Errorf("the keyring still has %v", m.keyring)
-			}
-		})
+func TestOpenCode2KeepsItsServersOneLevelDown(t *testing.T) {
+	m := newMachine(t, "linux")
+	const text = `{"mcp": {"timeout": {"catalog": 1}, "old": {"type": "local", "command": ["a"]},
+		"servers": {"new": {"type": "local", "command": ["b"], "disabled": true}}}}`
+	m.write("opencode", text)
+	if servers, problems := m.importable(); len(servers) != 2 || !servers["new"].Disabled || problems != "" {
+		t.Fatalf("got %+v, %s", servers, problems)
 	}
+	if m.migrate(); len(m.of("opencode").InPlace) != 2 {
+		t.Fatal(m.read("opencode"))
+	}
+	m.restoreAll()
+	m.expectFile("opencode", text)
 }
 
-func TestOriginalsComeBackAfterTheEntryIsGone(t *testing.T) {
-	for id, text := range withSecrets {
-		m := newMachine(t, "linux")
-		m.write(id, text)
-		m.must(m.Add(id))
-		before, origins, _ := m.importable(id)
-		_, err := m.RemoveOriginals(origins)
-		m.ok(err)
-		m.must(m.Remove(id))
-		_, err = m.RestoreOriginals(id)
-		m.ok(err)
-		after, _, _ := m.importable(id)
-		if !maps.EqualFunc(before, after, func(a, b Candidate) bool { return identity(a.Launch) == identity(b.Launch) }) {
-			t.Errorf("%s has\n%s", id, m.read(id))
+func TestTwoAccountsAtOneAddressAreTwoServers(t *testing.T) {
+	m := newMachine(t, "linux")
+	const remote = `{"type": "http", "url": "https://notes.test/mcp"}`
+	m.write("claude-code", `{"mcpServers": {"notes-work": `+remote+`, "notes-play": `+remote+`}}`)
+	m.write("cursor", `{"mcpServers": {"notes-work": `+remote+`, "diary": `+remote+`}}`)
+	for _, imported := range []bool{false, true} {
+		var got []string
+		for _, c := range m.approve() {
+			got = append(got, fmt.Sprint(c.ID, c.Owners, c.Imported == imported))
+		}
+		want := []string{"notes-play[claude-code] true", "notes-work[claude-code cursor] true", "diary[cursor] true"}
+		if !slices.Equal(got, want) {
+			t.Errorf("got %q", got)
 		}
 	}
 }
 
-func TestWithoutAKeyringOnlyPlainOriginalsGo(t *testing.T) {
-	m := newMachine(t, "linux").with(func(o *Options) { o.Secrets = nil })
-	m.write("codex", withSecrets["codex"])
-	m.write("cursor", `{"mcpServers": {"b": {"command": "b"}}}`)
-	_, origins, _ := m.importable()
-	if changes, err := m.RemoveOriginals(origins); err == nil || len(changes) != 1 {
-		t.Errorf("got %+v, %v", changes, err)
+func TestSecretsLeaveTheLaunchAndNothingElseChanges(t *testing.T) {
+	for _, test := range []struct{ entry, want string }{
+		{`"command": "run", "args": ["postgres://me:ab/cd@host/db"]`, "run <postgres://me:ab/cd@host/db>"},
+		{`"command": "run", "args": ["postgres://me:a%40b@host/db"]`, "run postgres://me:<a@b>@host/db"},
+		{`"command": "run", "args": ["-u", "me", "-p", "sunshine"]`, "run -u me -p <sunshine>"},
+		{`"url": "https://a.test/k3Jd8sLq0Zx7/mcp?v=2"`, "https://a.test/<k3Jd8sLq0Zx7>/mcp?v=2"},
+		{`"url": "https://a.test/", "headers": {"X-Odd": "open sesame"}`, "https://a.test/ X-Odd=<open sesame>"},
+		{`"command": "run", "env": {"TO": "https://a.test/hooks/1/sesame-2"}`, "run TO=https://a.test/hooks/1/<sesame-2>"},
+		{`"command": "run", "env": {"TOKEN": "changeme", "KEY": "", "LOG_LEVEL": "info"}`, "run KEY= LOG_LEVEL=info TOKEN=<changeme>"},
+		{`"command": "run", "env": {"TOKEN": "pre-${A}", "DIR": "${HOME}/x"}`, "run DIR=${userHome}/x TOKEN=<pre->${env:A}"},
+		{`"command": "run", "args": ["<html>", "$HOME", "/path/to/x", "${env:A}"]`, "run <html> $HOME /path/to/x <${env:A}>"},
+		{
+			`"command": "npx", "args": ["mcp-remote", "--header", "Authorization:${AUTH}"], "env": {"AUTH": "Bearer abc123x"}`,
+			"npx mcp-remote --header Authorization:${AUTH} AUTH=Bearer <abc123x>",
+		},
+	} {
+		m := newMachine(t, "linux")
+		m.write("claude-code", `{"mcpServers": {"a": {`+test.entry+`}}}`)
+		found, problems := m.importable()
+		launch := found["a"].Launch
+		if got := spelled(launch); got != test.want {
+			t.Errorf("got  %s\nwant %s\n%s", got, test.want, problems)
+		}
+		described := discovery.Parse("a.md", discovery.Render(discovery.Profile{Name: "a"}, launch)).Servers
+		if len(described) != 1 || described[0].Proposals[0].Launch.Fingerprint() != launch.Fingerprint() {
+			t.Errorf("the descriptor of %s gives %+v", test.want, described)
+		}
 	}
-	m.expectFile("codex", withSecrets["codex"])
-	m.expectFile("cursor", `{"mcpServers": {}}`)
 }
 
-func TestRestoringOverwritesNothing(t *testing.T) {
+func TestAnyValueCanBeMarked(t *testing.T) {
 	m := newMachine(t, "linux")
-	const original, newer = `{"mcpServers": {"a": {"command": "old"}}}`, `{"mcpServers": {"a": {"command": "new"}}}`
-	m.write("cursor", original)
-	_, err := m.RemoveOriginals([]Origin{{Client: "cursor", Key: "a"}})
+	m.write("cursor", `{"mcpServers": {"a": {"command": "run", "args": ["open"], "env": {"API_KEY": "public", "PORT": "80"}},
+		"b": {"url": "https://b.test/team/mcp?as=me", "headers": {"PORT": "81"}}}}`)
+	found, err := m.find(Search{Marks: []Mark{{"a", "arg1", true}, {"a", "API_KEY", false}, {"", "PORT", true}, {"b", "URL", true}}})
 	m.ok(err)
-	m.write("cursor", newer)
-	if _, err := m.RestoreOriginals(); err == nil || !strings.Contains(err.Error(), "rename") {
-		t.Errorf("got %v", err)
+	for i, want := range []string{"run <open> API_KEY=public PORT=<80>", "https://b.test/<team>/<mcp>?as=<me> PORT=<81>"} {
+		if got := spelled(discovery.Normalize(found.Servers[i].Launch)); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
-	m.expectFile("cursor", newer)
-	m.write("cursor", `{"mcpServers": {}}`)
-	_, err = m.RestoreOriginals()
-	m.ok(err)
-	m.expectFile("cursor", original)
+	if _, err := m.find(Search{Marks: []Mark{{"b", "arg1", true}}}); err == nil {
+		t.Error("a mark that fits nothing was accepted")
+	}
+
+	*m.servers = []Approved{{ID: "a", InForce: true, Launch: found.Servers[0].Launch}}
+	m.setKey("a", "ARG1", "open")
+	m.setKey("a", "PORT", "80")
+	if again, _ := m.importable(); !again["a"].Imported {
+		t.Errorf("without the marks it is another server: %+v", again)
+	}
 }

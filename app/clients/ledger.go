@@ -19,7 +19,27 @@ import (
 // It is a file of its own because the database belongs to the gateway, which need not be running.
 type ledger struct {
 	Connections []connection `json:"connections,omitempty"`
+	Replaced    []replaced   `json:"replaced,omitempty"`
 	Originals   []original   `json:"originals,omitempty"`
+}
+
+// paths lists the files of a client that have been edited.
+func (book *ledger) paths(client string) (paths []string) {
+	note := func(owner, path string) {
+		if owner == client {
+			paths = append(paths, path)
+		}
+	}
+	for _, record := range book.Connections {
+		note(record.Client, record.Path)
+	}
+	for _, record := range book.Replaced {
+		note(record.Client, record.Path)
+	}
+	for _, record := range book.Originals {
+		note(record.Client, record.Path)
+	}
+	return paths
 }
 
 // connection is a file that our entry was put into.
@@ -33,15 +53,6 @@ type connection struct {
 }
 
 func (s site) recorded(c connection) bool { return c.Client == s.id && c.Path == s.path }
-
-// original is an imported entry that was taken out of a client's file.
-type original struct {
-	Origin
-	Path string `json:"path"`
-	// Edit is here if it holds no secret, and otherwise in the keyring under SecretName.
-	Edit       *configfile.Edit `json:"edit,omitempty"`
-	SecretName string           `json:"secret_name,omitempty"`
-}
 
 func (m *Manager) ledgerPath() string { return m.home.Path("clients.json") }
 

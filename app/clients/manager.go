@@ -20,8 +20,11 @@ type Options struct {
 	GOOS       string
 	Getenv     func(string) string
 	LookPath   func(string) (string, error)
-	// Secrets is needed only to remove and restore originals that hold a secret.
-	Secrets Secrets
+	// Keyring gives a namespace of the keyring, and HomeID is the one with this home's servers.
+	// Approved lists those servers. Only importing and restoring need the three.
+	Keyring  func(namespace string) Secrets
+	HomeID   string
+	Approved func() []Approved
 }
 
 // Manager reads and edits clients' files. It needs no gateway, keeps nothing in memory,
@@ -32,12 +35,17 @@ type Manager struct {
 	system     system
 	getenv     func(string) string
 	lookPath   func(string) (string, error)
-	secrets    Secrets
+	keyring    func(namespace string) Secrets
+	homeID     string
+	approved   func() []Approved
 }
 
 // New returns a Manager. It touches no file.
 func New(options Options) *Manager {
-	m := &Manager{home: options.Home, executable: StableExecutable, system: linux, getenv: os.Getenv, lookPath: exec.LookPath, secrets: options.Secrets}
+	m := &Manager{
+		home: options.Home, executable: StableExecutable, system: linux, getenv: os.Getenv, lookPath: exec.LookPath,
+		keyring: options.Keyring, homeID: options.HomeID, approved: func() []Approved { return nil },
+	}
 	if options.Executable != "" {
 		m.executable = func() (string, error) { return options.Executable, nil }
 	}
@@ -53,7 +61,17 @@ func New(options Options) *Manager {
 	if options.LookPath != nil {
 		m.lookPath = options.LookPath
 	}
+	if options.Approved != nil {
+		m.approved = options.Approved
+	}
 	return m
+}
+
+// WithGetenv returns a Manager that finds clients' files by other variables.
+func (m *Manager) WithGetenv(getenv func(string) string) *Manager {
+	other := *m
+	other.getenv = getenv
+	return &other
 }
 
 // CheckID says why an id is no known client's.
@@ -78,17 +96,6 @@ func find(id string) (*client, error) {
 	}
 	return nil, fmt.Errorf("no client has the id %q; `mcptray clients list` shows the ids", id)
 }
-
-// ToolCap is the most tools that a client takes, or 0 if it has no known limit.
-func ToolCap(id string) int {
-	if c, err := find(id); err == nil {
-		return c.toolCap
-	}
-	return 0
-}
-
-// ToolCap is the function of that name.
-func (*Manager) ToolCap(id string) int { return ToolCap(id) }
 
 // site is the file that a client uses on this machine.
 func (m *Manager) site(id string) (site, error) {
@@ -132,22 +139,54 @@ func (m *Manager) status(c *client, book *ledger) Status {
 		return status
 	}
 	if status.Installed {
-		entries, _ := m.entries(d)
-		status.Servers = len(entries)
+		var entries []entry
+		entries, status.InPlace, _ = m.entries(d)
+		for _, e := range entries {
+			status.Servers, status.Keys = status.Servers+1, append(status.Keys, e.Key)
+		}
+		status.LeftAlone = len(slices.DeleteFunc(entries, func(e entry) bool { return e.checkCarried() == nil }))
+	}
+	for _, o := range book.Originals {
+		if o.Client == c.id {
+			status.Removed = append(status.Removed, o.Key)
+		}
 	}
 	switch own, found := d.own(); {
 	case found:
-		status.Installed, status.State = true, Connected
-		if status.Reason = m.staleness(c, own); status.Reason != "" {
-			status.State = Stale
-		} else if own.offSwitch() != "" {
-			status.Reason = "the entry is switched off in " + c.name
-		}
+		status.Installed = true
+		status.State, status.Reason = m.stateOf(d, own)
 	case !status.Installed:
 	case slices.ContainsFunc(book.Connections, s.recorded):
 		status.State, status.Reason = Dropped, "the entry that was added is no longer in its file"
 	default:
 		status.State = Available
 	}
+	for _, bridge := range m.inPlaceIn(d) {
+		e, _ := d.entryAt(bridge.Origin)
+		if reason := m.staleness(c, e.fields); reason != "" && status.State != Stale {
+			status.State, status.Reason = Stale, bridge.Key+": "+reason
+		}
+	}
 	return status
+}
+
+func (m *Manager) stateOf(d *draft, own fields) (state State, reason string) {
+	if reason := m.staleness(d.client, own); reason != "" {
+		return Stale, reason
+	}
+	if reason := m.blockage(d); reason != "" {
+		return Blocked, reason
+	}
+	if own.offSwitch() != "" {
+		return Connected, "the entry is switched off in " + d.name
+	}
+	return Connected, ""
+}
+
+// blockage says why the client would not load the merged entry, or is empty. Such a list is the user's to change.
+func (m *Manager) blockage(d *draft) string {
+	if file := m.rulesOf(d, nil).blocked(entryKey); file != "" {
+		return fmt.Sprintf("%s does not load %q until the lists of servers in %s allow it", d.name, entryKey, file)
+	}
+	return ""
 }

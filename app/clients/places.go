@@ -64,14 +64,6 @@ func (s site) container() configfile.Path {
 	return configfile.Keys(s.key)
 }
 
-func (s site) entryPath(project, key string) configfile.Path {
-	container := s.container()
-	if project != "" {
-		container = append(configfile.Keys("projects", project), container...)
-	}
-	return container.Then(configfile.Step{Key: key, Item: s.entryShape().inList()})
-}
-
 // sites lists the files that a client may use here, the one that it does use first.
 func (m *Manager) sites(c *client) []site {
 	var sites []site

@@ -47,10 +47,9 @@ func TestSamples(t *testing.T) {
 				t.Errorf("got\n%s\nand then\n%s", connected, again.Diff)
 			}
 
-			found, err := m.Importable(test.id)
+			found, err := m.find(Search{Clients: []string{test.id}})
 			m.ok(err)
 			var names []string
-			var origins []Origin
 			for _, server := range found.Servers {
 				name := server.Name
 				if server.Disabled {
@@ -61,7 +60,7 @@ func TestSamples(t *testing.T) {
 						name += "?"
 					}
 				}
-				names, origins = append(names, name), append(origins, server.Origins...)
+				names = append(names, name)
 				if server.Launch.Inputs = nil; strings.Contains(spelled(server.Launch), "fake-") {
 					t.Errorf("a secret is in %s", spelled(server.Launch))
 				}
@@ -70,11 +69,12 @@ func TestSamples(t *testing.T) {
 				t.Errorf("got %q and %q, want %q", got, found.Problems, test.servers)
 			}
 
-			removed, err := m.RemoveOriginals(origins)
-			m.ok(err)
-			m.expectHidden("fake-", append(changes, removed...)...)
-			_, err = m.RestoreOriginals(test.id)
-			m.ok(err)
+			done := m.migrate(test.id)
+			if len(done.Replaced) != len(names) {
+				t.Errorf("only %v were replaced: %q", done.Replaced, done.LeftAlone)
+			}
+			m.expectHidden("fake-", append(changes, done.Changes...)...)
+			m.restoreAll()
 			m.expectFile(test.id, connected)
 			if m.must(m.Remove(test.id)); restorable {
 				m.expectFile(test.id, text)
@@ -87,7 +87,7 @@ func TestBrokenSample(t *testing.T) {
 	text, m := sample(t, "windsurf-broken.json"), newMachine(t, "linux")
 	m.write("windsurf", text)
 	_, addErr := m.Add("windsurf")
-	_, importErr := m.Importable("windsurf")
+	_, importErr := m.find(Search{Clients: []string{"windsurf"}})
 	for _, err := range []error{addErr, importErr} {
 		if err == nil || !strings.Contains(err.Error(), m.of("windsurf").Path+": line 7") {
 			t.Errorf("got %v", err)

@@ -1,76 +1,39 @@
 package clients
 
 import (
-	"cmp"
-	"encoding/json"
+	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mcptray/auth/redact"
 	"mcptray/discovery"
+	"mcptray/discovery/variable"
 )
 
-// variables is the set of spellings that a client expands in its entries.
-// It is zero where the rules are not known, and whatever looks like a variable is then asked for.
-type variables uint16
-
+// Sets of the spellings that a client expands in its entries. The set is zero where the rules are not known, and
+// whatever looks like a variable is then asked for.
 const (
-	literal         variables = 1 << iota // none at all
-	bare                                  // $X
-	braced                                // ${X} and ${X:-default}
-	percent                               // %X%, on Windows
-	envColon                              // ${env:X}
-	envBraced                             // {env:X} and {file:PATH}
-	fileColon                             // ${file:PATH}
-	commands                              // $(command)
-	editorVariables                       // ${input:ID}, ${userHome}, ${workspaceFolder} and others of VS Code
+	noVariables     variable.Syntax = 1 << 15
+	shellVariables                  = variable.Bare | variable.Braced
+	vsCodeVariables                 = variable.EnvColon | variable.Braced | variable.Scoped
 )
 
-func (m *Manager) variablesOf(c *client) variables {
+func (m *Manager) variablesOf(c *client) variable.Syntax {
 	if m.system != windows {
-		return c.variables &^ percent
+		return c.variables &^ variable.Percent
 	}
 	return c.variables
 }
 
-var variablePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`\$\{\{[^{}]*\}\}|\$\{[^{}]+\}|\{(?:env|file):[^{}]+\}|\$\([^()]*\)|\$(?:env:)?[A-Za-z_]\w*|%[A-Za-z_]{3}\w*%`)
-})
-
-// spelling tells which kind of variable a match of variablePattern is, and gives what is inside.
-func spelling(match string) (kind variables, body string) {
-	body = strings.TrimSuffix(strings.TrimLeft(match, "${"), "}")
-	switch scope, name, _ := strings.Cut(body, ":"); {
-	case match[0] == '%':
-		return percent, strings.Trim(match, "%")
-	case match[0] == '{':
-		return envBraced, body
-	case match[1] == '(':
-		return commands, body
-	case match[1] != '{':
-		return bare, body
-	case scope == "env":
-		return envColon, body
-	case scope == "file" && name != "":
-		return fileColon, body
-	case name == "" || name[0] == '-':
-		return braced, body
+// checkUnexpanded refuses a command line in which the client would see a variable.
+func (m *Manager) checkUnexpanded(c *client, words []string) error {
+	for _, word := range words {
+		if len(variable.Find(word, func(v variable.Variable) bool { return m.variablesOf(c)&v.Syntax != 0 })) > 0 {
+			return fmt.Errorf("%s would read part of %s as a variable; move it to a path without one", c.name, word)
+		}
 	}
-	return editorVariables, body
-}
-
-func (v variables) knows(kind variables) bool {
-	return v&kind != 0 || kind == braced && v&editorVariables != 0
-}
-
-func (v variables) expands(text string) bool {
-	return slices.ContainsFunc(variablePattern().FindAllString(text, -1), func(match string) bool {
-		kind, _ := spelling(match)
-		return v.knows(kind)
-	})
+	return nil
 }
 
 // While an entry is read, private-use characters stand for the signs in text that only looks like a variable.
@@ -88,19 +51,28 @@ func swap(text, from, to string) string {
 	}, text)
 }
 
+func withSigns(text string) string { return swap(text, standIns, signs) }
+
 // translator rewrites one entry's variables as the references of a launch.
 type translator struct {
-	variables
-	// own is the entry's environment. mcp-remote and shells fill in its names themselves.
-	own map[string]any
+	known variable.Syntax
+	// filledByServer is the entry's environment if it runs mcp-remote, which fills those names into its arguments.
+	filledByServer map[string]any
 	// inputs are the values that the file declares for ${input:ID}.
 	inputs map[string]discovery.Input
+	// inherited gathers the variables that are read from the client's environment, each in the client's spelling.
+	inherited map[string]any
 }
 
 func (t translator) value(value any) any {
 	switch value := value.(type) {
 	case string:
-		return variablePattern().ReplaceAllStringFunc(value, t.variable)
+		return variable.Replace(value, variable.Find(value, variable.Any), func(v variable.Variable) string {
+			if !t.expands(v, value) {
+				return swap(v.Text, signs, standIns)
+			}
+			return t.reference(v)
+		})
 	case []any:
 		list := make([]any, len(value))
 		for i, item := range value {
@@ -117,73 +89,46 @@ func (t translator) value(value any) any {
 	return value
 }
 
-func (t translator) variable(match string) string {
-	kind, body := spelling(match)
-	_, isOwn := t.own[body]
-	switch {
-	case t.variables == 0, !t.knows(kind) && isOwn:
-		return match
-	case !t.knows(kind):
-		return swap(match, signs, standIns)
-	case kind == commands:
-		// It is never run. The user is asked for what it would print.
-		return "${command:" + strings.Trim(body, "()") + "}"
-	case kind == envColon || kind == envBraced || kind == fileColon:
-		return "${" + body + "}"
-	case t.variables&editorVariables != 0:
-		if id, isInput := strings.CutPrefix(body, "input:"); isInput && t.inputs[id].Secret {
-			return "${keyring:" + id + "}"
-		}
-		if body == "pathSeparator" || body == "/" {
-			return string(filepath.Separator)
-		}
-		return match
-	case body == "HOME" || body == "USERPROFILE" || body == "PWD" || body == "CLAUDE_PROJECT_DIR":
-		return "${" + body + "}" // discovery knows these folders
+func (t translator) expands(v variable.Variable, text string) bool {
+	switch own, isOwn := t.filledByServer[v.Body]; {
+	case isOwn && own != text:
+		return false
+	case t.known == 0:
+		// A password may hold a dollar or percent sign by chance.
+		return strings.Contains(v.Text, "{") || v.Name == strings.ToUpper(v.Name) && len(v.Name) > 1 &&
+			v.Start == redact.SchemeLength(text) && (v.End == len(text) || strings.ContainsAny(text[v.End:][:1], `/\`))
 	}
-	return "${env:" + body + "}"
+	return t.known&v.Syntax != 0
 }
 
-// read turns an entry into a launch whose secrets are in its inputs.
-func (t translator) read(entry fields) (launch discovery.Launch, disabled bool, err error) {
-	t.own, _ = entry["env"].(map[string]any)
-	data, err := json.Marshal(t.value(map[string]any(entry)))
-	if err != nil {
-		return launch, false, err
+// reference spells a variable as discovery knows it. That turns what it cannot look up into a value to supply.
+func (t translator) reference(v variable.Variable) string {
+	inEditor := t.known&variable.Scoped != 0
+	switch {
+	case v.Syntax == variable.Command:
+		return "${command:" + v.Body + "}" // it is never run
+	case v.Scope == "input" && t.inputs[v.Name].Secret:
+		return discovery.Reference{Kind: discovery.KeyringReference, Name: v.Name}.String()
+	case inEditor && (v.Body == "pathSeparator" || v.Body == "/"):
+		return string(filepath.Separator)
+	case v.Scope == "file":
+		return "${" + v.Body + "}"
+	case v.Scope != "env" && (inEditor || t.known == 0):
+		return v.Text
+	case v.Body == "HOME" || v.Body == "USERPROFILE":
+		return discovery.Reference{Kind: discovery.UserHomeReference}.String()
+	case v.Body == "PWD" || v.Body == "CLAUDE_PROJECT_DIR":
+		return discovery.Reference{Kind: discovery.WorkspaceReference}.String()
 	}
-	masked, disabled, err := discovery.Entry(data)
-	if err != nil {
-		return launch, false, err
+	t.inherited[v.Name] = v.Text
+	if v.HasDefault {
+		t.inherited[v.Name] = strings.TrimSuffix(v.Text, v.Default+"}") + "}"
 	}
-	masked = discovery.Normalize(masked)
-	if data, err = json.Marshal(masked); err == nil {
-		err = json.Unmarshal([]byte(swap(string(data), standIns, signs)), &launch)
-	}
-	for i := range launch.Inputs {
-		input := &launch.Inputs[i]
-		input.Value = swap(masked.Inputs[i].Value, standIns, signs)
-		input.Hint = cmp.Or(input.Hint, t.inputs[input.Name].Hint)
-	}
-	return launch, disabled, err
+	return "${env:" + strings.TrimPrefix(v.Body, "env:") + "}"
 }
 
 // isReference reports whether text is only a variable, perhaps after a word such as "Bearer".
 func isReference(text string) bool {
-	text = text[redact.SchemeLength(text):]
-	return strings.HasSuffix(text, "}") && variablePattern().FindString(text) == text && !strings.Contains(text, ":-")
-}
-
-// secrets lists the values that an import would put into the keyring.
-func (f fields) secrets() []string {
-	var secrets []string
-	// The client's rules are not known here, so the entry is read both ways.
-	for _, rules := range []variables{0, literal} {
-		launch, _, _ := translator{variables: rules}.read(f)
-		for _, input := range launch.Inputs {
-			if input.Value != "" && !isReference(input.Value) {
-				secrets = append(secrets, input.Value)
-			}
-		}
-	}
-	return secrets
+	v, whole := variable.Whole(text[redact.SchemeLength(text):])
+	return whole && strings.HasSuffix(text, "}") && v.Default == ""
 }

@@ -9,15 +9,13 @@ const (
 	// DismissOffer stops offering to connect the client of that id.
 	DismissOffer Route[string, None]  = "clients.dismiss"
 	SetProfile   Route[Profile, None] = "clients.profile"
-	// ReviewImport lists the servers of the clients with those ids, or of all if there are none.
-	ReviewImport Route[[]string, ImportReview] = "clients.import.review"
-	// Import writes descriptors, approves them and connects to each, and reports progress.
-	Import Route[ImportRequest, ImportResult] = "clients.import"
-	// RemoveOriginals takes out of the clients' files each server that works through the gateway.
-	// It refuses a client that is not connected, since that would lose its servers.
-	RemoveOriginals Route[OriginalsRequest, []clients.Change] = "clients.originals.remove"
-	// RestoreOriginals puts them back, in the clients with those ids, or in all if there are none.
-	RestoreOriginals Route[[]string, []clients.Change] = "clients.originals.restore"
+	// ReviewImport says what an import would do, and changes nothing.
+	ReviewImport Route[ImportPlan, ImportReview] = "clients.migration.review"
+	// Import writes descriptors, approves them and connects to each, and reports progress. If the plan says to replace,
+	// it then connects the clients, and turns each entry whose server works into a bridge to it.
+	Import Route[ImportRequest, ImportResult] = "clients.migration.run"
+	// RestoreOriginals turns those bridges back into the entries that they replaced.
+	RestoreOriginals Route[clients.Restoration, []clients.Change] = "clients.migration.undo"
 )
 
 // ClientList has every known client.
@@ -36,6 +34,8 @@ type ClientRow struct {
 	Offer bool `json:"offer,omitempty"`
 	// Sessions counts its connections now.
 	Sessions int `json:"sessions,omitempty"`
+	// TooManyTools is how many tools the merged entry lists to it, if that is more than it takes.
+	TooManyTools int `json:"too_many_tools,omitempty"`
 }
 
 // ClientEdit adds or removes our entry.
@@ -56,10 +56,20 @@ type Profile struct {
 	Mode string `json:"mode,omitempty"`
 }
 
-// ImportReview is what an import would approve.
+// ImportPlan says what to import.
+type ImportPlan struct {
+	clients.Search
+	// Only limits it to the servers with these ids.
+	Only []string `json:"only,omitempty"`
+}
+
+// ImportReview is what an import would do.
 type ImportReview struct {
-	Servers  []ImportCandidate `json:"servers"`
-	Problems []string          `json:"problems,omitempty"`
+	Servers []ImportCandidate `json:"servers"`
+	// Changes are the edits to clients' files, if every server turns out to work.
+	Changes []clients.Change `json:"changes,omitempty"`
+	// Problems says what is left alone, and why.
+	Problems []string `json:"problems,omitempty"`
 }
 
 // ImportCandidate is one server of one or more clients.
@@ -68,24 +78,31 @@ type ImportCandidate struct {
 	Review   Review           `json:"review"`
 	Origins  []clients.Origin `json:"origins"`
 	Disabled bool             `json:"disabled,omitempty"`
-	// Imported is set if the gateway has this server already.
+	// Imported is set if the gateway has this server already, and Settled if who gets it would not change either.
 	Imported bool `json:"imported,omitempty"`
+	Settled  bool `json:"settled,omitempty"`
+	// Audience says who will get it, and Reach says that in words.
+	Audience clients.Audience `json:"audience"`
+	Reach    []Fact           `json:"reach"`
+	// Marks lists the values that can be marked secret or plain, each as it stands.
+	Marks []clients.Mark `json:"marks,omitempty"`
 }
 
-// ImportRequest imports the candidates whose reviews have these tokens.
+// ImportRequest carries out a plan for the candidates whose reviews have these tokens.
 type ImportRequest struct {
-	// Clients is what was given to ReviewImport.
-	Clients []string `json:"clients,omitempty"`
-	Tokens  []string `json:"tokens"`
+	ImportPlan
+	Tokens []string `json:"tokens"`
+	// Untouched names clients whose files are not to be changed.
+	Untouched []string `json:"untouched,omitempty"`
 }
 
-// ImportResult has the servers that were approved, and why any other was not.
+// ImportResult has the servers that were approved, and the edits that were made.
 type ImportResult struct {
-	Servers  []Server `json:"servers"`
-	Problems []string `json:"problems,omitempty"`
-}
-
-// OriginalsRequest names clients by id.
-type OriginalsRequest struct {
-	Clients []string `json:"clients"`
+	Servers []Server `json:"servers"`
+	// Removed has the edits that took originals out, and Connected those that put the merged entry in.
+	Removed   []clients.Change `json:"removed,omitempty"`
+	Connected []clients.Change `json:"connected,omitempty"`
+	// LeftAlone says why an entry was not replaced, and Problems what failed.
+	LeftAlone []string `json:"left_alone,omitempty"`
+	Problems  []string `json:"problems,omitempty"`
 }

@@ -113,6 +113,8 @@ type Detail struct {
 	Projects []string `json:"projects,omitempty"`
 	// NotFor names the clients that it is kept from, whatever their profiles say.
 	NotFor []string `json:"not_for,omitempty"`
+	// Audience says who gets a server that a client has its own entry for.
+	Audience []Fact `json:"audience,omitempty"`
 	// Sharing is "shared", "project" or "client". SharingReason says what clients then have in common.
 	Sharing       string `json:"sharing,omitempty"`
 	SharingReason string `json:"sharing_reason,omitempty"`

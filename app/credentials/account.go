@@ -158,7 +158,7 @@ func (a *Account) Read(ctx context.Context, approved *approval.Approval, name st
 // It is known to be a credential if its own name says so, or that of a place where it is used.
 func (a *Account) Learn(launch discovery.Launch, reference discovery.Reference, value string) {
 	credential := redact.SecretName(reference.Name) || slices.ContainsFunc(launch.References(), func(use discovery.Use) bool {
-		return use.Reference == reference && redact.SecretName(use.Where)
+		return use.Reference == reference && (redact.SecretName(use.Where) || isKeyHeader(use))
 	})
 	if credential || reference.Kind == discovery.KeyringReference {
 		a.Masker.Learn(value, credential)
@@ -170,6 +170,12 @@ func (a *Account) Learn(launch discovery.Launch, reference discovery.Reference, 
 			a.Masker.Learn(decoded, true)
 		}
 	}
+}
+
+// isKeyHeader reports whether a secret is sent in a header that does not name an id. A key can go by any name there.
+func isKeyHeader(use discovery.Use) bool {
+	words := redact.Words(use.Where)
+	return use.Kind == discovery.KeyringReference && words[0] == "header" && words[len(words)-1] != "id"
 }
 
 // Write puts secrets into the keyring. First, which may be nil, runs once it is known that they

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 
@@ -29,7 +30,7 @@ func findTool(c *call, params *wire.Object, v *catalog.View) (to catalog.Destina
 	}
 	switch {
 	case to.Listing == nil && !v.Merged():
-		return to, NotServed(v.Server)
+		return to, cmp.Or(c.session.g.deadEnd(v), NotServed(v.Server))
 	case to.Listing == nil || !v.Allows(to.Listing, to.Key):
 		return to, unknownTool(name)
 	case to.Entry == nil:

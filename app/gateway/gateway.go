@@ -34,6 +34,8 @@ type Options struct {
 	OwnTools []OwnTool
 	// ProjectOf returns a client's folder if that can be a project, and otherwise "".
 	ProjectOf func(folder string) string
+	// CheckOwnEntry, if set, says why a client's entry for one server leads nowhere. It must not block.
+	CheckOwnEntry func(client, server string) error
 	// Called hears of each finished call. It is on the path of the call, and must not block.
 	Called func(activity.Call)
 }

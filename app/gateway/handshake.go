@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 
 func initialize(c *call, m *wire.Message) {
 	s, capabilities, info := c.session, m.Body.Get("capabilities"), m.Body.Get("clientInfo")
-	if err := checkIntroduction(capabilities, info); err != nil {
+	if err := cmp.Or(checkIntroduction(capabilities, info), s.g.deadEnd(s.currentView())); err != nil {
 		c.refuse(err)
 		return
 	}
@@ -28,7 +29,23 @@ func initialize(c *call, m *wire.Message) {
 }
 
 func discover(c *call, _ *wire.Message) {
-	c.succeed(greeting(wire.With("supportedVersions", wire.Marshal(wire.Revisions())), c.session.currentView()))
+	v := c.session.currentView()
+	if err := c.session.g.deadEnd(v); err != nil {
+		c.refuse(err)
+		return
+	}
+	c.succeed(greeting(wire.With("supportedVersions", wire.Marshal(wire.Revisions())), v))
+}
+
+// deadEnd is the error for a client's own entry whose server is gone. It is nil for any other view.
+func (g *Gateway) deadEnd(v *catalog.View) error {
+	if v.Merged() || v.Only() != nil || g.CheckOwnEntry == nil {
+		return nil
+	}
+	if err := g.CheckOwnEntry(v.Client, v.Server); err != nil {
+		return invalidParams("%v", err)
+	}
+	return nil
 }
 
 // greeting adds capabilities and instructions to the result of a handshake.

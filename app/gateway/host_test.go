@@ -188,7 +188,9 @@ func (h *host) approve(id string, resolve resolver) {
 	check(h.t, h.connect(h.t.Context(), id))
 }
 
-func (h *host) connect(ctx context.Context, id string) error { return h.Pool.Connect(ctx, id, nil) }
+func (h *host) connect(ctx context.Context, id string) error {
+	return h.Pool.Connect(ctx, id, launch.Caller{})
+}
 
 // set serves a backend, and starts nothing.
 func (h *host) set(id string, resolve resolver) {

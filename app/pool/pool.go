@@ -129,9 +129,9 @@ func (p *Pool) Set(spec Spec) { p.server(spec.ID).set(spec) }
 func (p *Pool) Remove(id string) { p.server(id).set(Spec{ID: id, Unavailable: errWithdrawn}) }
 
 // Connect finds out afresh what a server lists, and returns when that has succeeded or failed.
-// The work goes on if ctx ends first; see CancelStart. Env is looked in for ${env:} values.
-func (p *Pool) Connect(ctx context.Context, id string, env []string) error {
-	return p.server(id).connect(ctx, launch.Caller{Env: env})
+// The work goes on if ctx ends first; see CancelStart.
+func (p *Pool) Connect(ctx context.Context, id string, caller launch.Caller) error {
+	return p.server(id).connect(ctx, caller)
 }
 
 // CancelStart stops the starts of a server that are under way, and reports whether there were any.

@@ -3,6 +3,7 @@ package store
 import (
 	"time"
 
+	"mcptray/app/clients/toolrule"
 	"mcptray/discovery"
 )
 
@@ -26,13 +27,14 @@ type Server struct {
 
 // Choices is approval.Choices.
 type Choices struct {
-	Off           bool     `json:"off,omitempty"`
-	ToolsOff      []string `json:"tools_off,omitempty"`
-	FollowTools   bool     `json:"follow_tools,omitempty"`
-	Projects      []string `json:"projects,omitempty"`
-	NotFor        []string `json:"not_for,omitempty"`
-	OwnEntries    []string `json:"own_entries,omitempty"`
-	OwnEntryTools []string `json:"own_entry_tools,omitempty"`
+	Off         bool          `json:"off,omitempty"`
+	ToolsOff    []string      `json:"tools_off,omitempty"`
+	FollowTools bool          `json:"follow_tools,omitempty"`
+	Projects    []string      `json:"projects,omitempty"`
+	NotFor      []string      `json:"not_for,omitempty"`
+	OwnEntries  []string      `json:"own_entries,omitempty"`
+	Withheld    toolrule.Rule `json:"withheld,omitzero"`
+	NotIn       []string      `json:"not_in,omitempty"`
 }
 
 // Approval is approval.Approval. The JSON of a launch is part of the format, as is its fingerprint.

@@ -33,7 +33,7 @@ func newClients(w *Window) screen {
 }
 
 func (c *clientsScreen) content() ui.Object {
-	return page("Clients", c.body.Box, ui.NewButton("Import from all…", func() { c.w.importServers(nil) }))
+	return page("Clients", c.body.Box, ui.NewButton("Import from all…", func() { c.w.importServers(nil, false) }))
 }
 
 func (c *clientsScreen) feeds() []refresher { return []refresher{c.feed} }
@@ -110,6 +110,8 @@ func (c *clientsScreen) describe(row control.ClientRow, profile control.Profile)
 	switch row.State {
 	case clients.Connected:
 		status, actions = "It reaches your approved servers through "+w.Title+".", []ui.Object{edit("Disconnect", true)}
+	case clients.Blocked:
+		actions = []ui.Object{edit("Disconnect", true)}
 	case clients.Stale, clients.Dropped:
 		actions = []ui.Object{edit("Repair", false).Primary(), edit("Disconnect", true)}
 	case clients.Available:
@@ -120,19 +122,25 @@ func (c *clientsScreen) describe(row control.ClientRow, profile control.Profile)
 	}
 	own := "It runs no server by itself."
 	if row.Servers > 0 {
-		own = "It runs " + count(row.Servers, "server") + " by itself. Imported servers are shared with every client, and their secrets go to your keyring."
+		own = "It runs " + count(row.Servers, "server") + " by itself. Importing shares them with your other clients. " +
+			"Migrating also takes their secrets out of its settings, and its own rules keep applying."
 	}
 	return sections(
 		ui.Column(ui.Tight, ui.Row(ui.Grow(heading(row.Name)), ui.Badge(item.Badge, item.Tone)), ui.Hint(row.Path)),
 		ui.Column(ui.Gap, ui.Notice(item.Tone, row.Reason), ui.Paragraph(status), ui.Flow(actions...)),
 		ui.Section("Its own servers",
 			ui.Text(own),
+			ui.Paragraph(phrase(len(row.InPlace) > 0, "Migrated: "+count(len(row.InPlace), "server")+".")),
 			ui.Flow(
-				ui.NewButton("Import…", func() { w.importServers(ids) }).If(row.Servers > 0),
-				ui.NewButton("Remove originals…", func() { w.removeOriginals(ids) }).If(row.Servers > 0 && row.State == clients.Connected),
+				ui.NewButton("Import…", func() { w.importServers(ids, false) }).If(row.Servers > 0),
+				ui.NewButton("Migrate…", func() { w.importServers(ids, true) }).If(row.Servers+len(row.Removed) > 0),
 				ui.NewButton("Restore originals", func() {
-					act(w, control.RestoreOriginals, ids, func(made []clients.Change) { w.showChanges("Restored", made) })
+					act(w, control.RestoreOriginals, clients.Restoration{Clients: ids}, func(made []clients.Change) {
+						w.showChanges("Restored", made)
+					})
 				}))),
+		ui.Notice(ui.Warn, phrase(row.TooManyTools > 0, "It is offered "+count(row.TooManyTools, "tool")+
+			", more than it takes. Its profile can limit them, or give it a search instead.")),
 		w.profileSection(profile, row.ToolCap),
 	)
 }
@@ -173,12 +181,5 @@ func (w *Window) editClient(name, verb string, edit control.ClientEdit) {
 		d = ui.NewDialog(verb+" "+name+"?", changeView(planned), ui.NewButton(verb, func() {
 			submit(w, d, control.EditClient, edit, func(made clients.Change) { w.strip.set(dotted("Changed "+made.Path, made.Note), ui.Good) })
 		}).Primary())
-	})
-}
-
-func (w *Window) removeOriginals(ids []string) {
-	confirm("Remove the originals?", "Each server that now works through "+w.Title+" is taken out of the client's own settings, "+
-		"so that it does not run twice. Restore originals, under Clients, puts them back.", "Remove", func() {
-		work(w, "Removing originals", control.RemoveOriginals, control.OriginalsRequest{Clients: ids}, func(made []clients.Change) { w.showChanges("Removed", made) })
 	})
 }

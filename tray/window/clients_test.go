@@ -23,6 +23,7 @@ func TestFirstRun(t *testing.T) {
 	u.tap("Done")
 	u.sees("[Restart]")
 	equal(t, "our entry being in the file", strings.Contains(g.read(cursorConfig), `"connect"`), true)
+	equal(t, "the original being in the file", strings.Contains(g.read(cursorConfig), serveArgument), false)
 	equal(t, "the state", g.server("notes").State, control.Ready)
 }
 
@@ -39,12 +40,31 @@ func TestConnectImportAndTheWayBack(t *testing.T) {
 
 	u.tap("Import…", "Approve and import")
 	u.sees("Imported 1 server")
-	u.tap("Close", "Remove originals…", "Remove", "Close")
+	u.tap("Close", "Migrate…")
+	u.sees(`"--server", "notes"`)
+	u.tap("Migrate")
+	u.sees("Restart Cursor")
+	u.tap("Close")
 	equal(t, "the original being in the file", strings.Contains(g.read(cursorConfig), serveArgument), false)
 
 	u.tap("Restore originals", "Close", "Disconnect…", "Disconnect")
 	u.sees("[Connect…]")
 	equal(t, "the file", g.read(cursorConfig), original)
+}
+
+func TestMarkAValueSecretInTheImport(t *testing.T) {
+	g := newGateway(t)
+	g.write(cursorConfig, `{"mcpServers": {"notes": {"command": "notes", "disabled": true, "env": {"REGION": "north"}}}}`)
+	u := g.open(control.ClientsScreen, "cursor")
+	u.tap("Import…")
+	u.sees("REGION=north")
+	u.tap("Secrets…")
+	u.tick("REGION")
+	u.tap("Apply")
+	u.sees("REGION=${keyring:REGION}")
+	u.tap("Approve and import")
+	u.sees("Imported 1 server")
+	equal(t, "the value being in the descriptor", strings.Contains(g.read(".mcp/notes.md"), "north"), false)
 }
 
 func TestLimitAProfile(t *testing.T) {

@@ -1,10 +1,6 @@
 package window
 
 import (
-	"errors"
-	"fmt"
-	"slices"
-
 	"mcptray/app/clients"
 	"mcptray/app/control"
 	"mcptray/tray/window/ui"
@@ -23,6 +19,10 @@ type welcome struct {
 type survey struct {
 	clients []control.ClientRow
 	servers control.ImportReview
+}
+
+func migrateAll() control.ImportPlan {
+	return control.ImportPlan{Search: clients.Search{Replace: true}}
 }
 
 func newWelcome(w *Window) screen { return &welcome{w: w, sheet: newSheet(), foot: ui.NewSlot()} }
@@ -45,7 +45,7 @@ func (s *welcome) open(string) {
 		if err != nil {
 			return survey{}, err
 		}
-		servers, err := control.ReviewImport.Call(w.ctx, w.Client, nil)
+		servers, err := control.ReviewImport.Call(w.ctx, w.Client, migrateAll())
 		return survey{only(list.Clients, func(r control.ClientRow) bool { return r.State != clients.Absent }), servers}, err
 	}, func(found survey, err error) {
 		switch {
@@ -65,56 +65,41 @@ func (s *welcome) open(string) {
 func (s *welcome) offer(found survey) {
 	var rows []ui.Object
 	chosen := map[string]*ui.Check{}
+	servers := newImporting(s.w, migrateAll(), found.servers)
 	for _, row := range found.clients {
-		item := clientItem(row)
-		if row.State == clients.Connected || row.State == clients.Broken {
+		if len(servers.changesOf(row.ID)) == 0 {
+			item := clientItem(row)
 			rows = append(rows, ui.Pad(ui.Tight, 6, ui.Row(ui.Text(row.Name).Whole(), ui.Badge(item.Badge, item.Tone))))
 			continue
 		}
 		chosen[row.ID] = ui.NewCheck(row.Name, true, nil)
-		preview := ui.NewButton("Show change", func() {
-			act(s.w, control.EditClient, control.ClientEdit{ID: row.ID, DryRun: true}, func(planned clients.Change) { ui.NewDialog(row.Name, changeView(planned)) })
-		})
+		preview := ui.NewButton("Show change", func() { s.w.showChanges(row.Name, servers.changesOf(row.ID)) })
 		rows = append(rows, ui.Row(chosen[row.ID], ui.Grow(ui.Hint(row.Path)), preview.Quiet()))
 	}
-	servers := newImporting(found.servers)
 	s.sheet.Set(sections(
 		ui.Text("Approve each MCP server once, and every client can use it, with its secrets in your keyring."),
 		ui.Section("Connect these clients", ui.Column(0, rows...)),
-		ui.Section("Approve and import their servers", servers.view)))
+		ui.Section("Approve and import their servers", servers.view.Box)))
 	start := ui.NewButton("Connect and import", func() {
-		s.start(only(found.clients, func(r control.ClientRow) bool { return chosen[r.ID] != nil && chosen[r.ID].Checked }), servers.tokens())
-	}).Primary().Deliberate()
-	s.foot.Set(ui.Row(ui.Grow(ui.Hint("Each client gets one entry, and its file is backed up first.")), ui.NewButton("Skip", s.finish), s.w.guarded(start)))
-}
-
-func (s *welcome) start(chosen []control.ClientRow, tokens []string) {
-	w := s.w
-	w.change(control.SettingsChange{Welcomed: new(true)}) // the user may leave without pressing Done
-	s.foot.Set(ui.Row(ui.Grow(nil), w.guarded(ui.NewButton("Done", s.finish).Primary())))
-	s.sheet.rewind()
-	s.sheet.Set(ui.Empty("", "Connecting…"))
-	background(w, func() (made []clients.Change, failures error) {
-		for _, row := range chosen {
-			if change, err := control.EditClient.Call(w.ctx, w.Client, control.ClientEdit{ID: row.ID}); err != nil {
-				failures = errors.Join(failures, fmt.Errorf("%s: %w", row.Name, err))
-			} else {
-				made = append(made, change)
+		request := servers.request()
+		for _, row := range found.clients {
+			if chosen[row.ID] == nil || !chosen[row.ID].Checked {
+				request.Untouched = append(request.Untouched, row.ID)
 			}
 		}
-		return made, failures
-	}, func(made []clients.Change, err error) {
-		ids := each(made, func(c clients.Change) string { return c.Client })
-		connected := ui.Section("Connected", append(each(made, func(c clients.Change) ui.Object {
-			name := chosen[slices.IndexFunc(chosen, func(r control.ClientRow) bool { return r.ID == c.Client })].Name
-			return ui.Column(0, ui.Text(name), ui.Hint(dotted(c.Path, c.Note)))
-		}), ui.Failure(err))...)
-		s.sheet.Set(connected)
-		w.runImport(control.ImportRequest{Tokens: tokens}, func(result control.ImportResult) {
-			remove := ui.NewButton("Remove originals…", func() { w.removeOriginals(ids) })
-			s.sheet.Set(sections(connected, ui.Section("Imported", importOutcome(result)),
-				ui.When(len(result.Servers) > 0 && len(ids) > 0, ui.Notice(ui.Accent, "Your clients still run their own copies of these servers.", remove))))
-		})
+		s.start(request)
+	}).Primary().Deliberate()
+	promise := ui.Hint("Each client keeps its tools' names and its own rules. Restore originals, under Clients, undoes this.")
+	s.foot.Set(ui.Row(ui.Grow(promise), ui.NewButton("Skip", s.finish), s.w.guarded(start)))
+}
+
+func (s *welcome) start(request control.ImportRequest) {
+	w := s.w
+	w.change(control.SettingsChange{Welcomed: new(true)}) // the user may leave without pressing Done
+	work(w, "Importing", control.Import, request, func(result control.ImportResult) {
+		s.foot.Set(ui.Row(ui.Grow(nil), w.guarded(ui.NewButton("Done", s.finish).Primary())))
+		s.sheet.rewind()
+		s.sheet.Set(ui.Section("Imported", importOutcome(result)))
 	})
 }
 

@@ -28,7 +28,11 @@ type Edit struct {
 	Splices []Splice `json:"splices"`
 	// Was is the earlier value, if there was one.
 	Was json.RawMessage `json:"was,omitempty"`
-	// Member is the text of a deleted value with its key, and Index its place among its siblings.
+	// Deleted is set if the edit left no value.
+	Deleted bool `json:"deleted,omitempty"`
+	// Anchor is where the text of the value's container began, to find the place again after other edits.
+	Anchor int `json:"anchor,omitempty"`
+	// Member is the text of the earlier value with its key, and Index its place among its siblings.
 	Member []byte `json:"member,omitempty"`
 	Index  int    `json:"index,omitempty"`
 	// Size, Depth and TrailingCommas describe the file before the change.
@@ -52,7 +56,8 @@ const atEnd = -1
 type removal struct {
 	splices []Splice
 	member  string
-	index   int
+	// start is the offset of member.
+	start, index int
 }
 
 var errLayout = errors.New("other settings depend on how it is written, so it must be changed by hand")
@@ -94,7 +99,12 @@ func (f *File) set(wanted placement) (*File, Edit, error) {
 			continue
 		}
 		if next := f.try(splices, path, expected, true); next != nil {
-			return next, f.edit(path, splices), nil
+			edit := f.edit(next, path, splices)
+			if edit.Was != nil {
+				earlier := f.place(path)
+				edit.Member, edit.Index = []byte(earlier.member), earlier.index
+			}
+			return next, edit, nil
 		}
 		err = errLayout
 	}
@@ -125,8 +135,8 @@ func (f *File) Delete(path Path) (*File, Edit, error) {
 	if next == nil {
 		return nil, Edit{}, fmt.Errorf("%s: %w", path, errLayout)
 	}
-	edit := f.edit(path, cut.splices)
-	edit.Member, edit.Index = []byte(cut.member), cut.index
+	edit := f.edit(next, path, cut.splices)
+	edit.Member, edit.Index, edit.Deleted = []byte(cut.member), cut.index, true
 	return next, edit, nil
 }
 
@@ -139,10 +149,10 @@ func (f *File) Undo(edit Edit) (*File, Edit, error) {
 			return nil, Edit{}, err
 		}
 	}
-	for _, splices := range edit.reversals(f.text) {
+	for _, splices := range edit.reversals(f) {
 		next := f.try(splices, edit.Path, was, edit.Was != nil)
 		if next != nil && next.depth(edit.Path) == edit.Depth && (edit.TrailingCommas || !next.hasTrailingComma()) {
-			return next, f.edit(edit.Path, splices), nil
+			return next, f.edit(next, edit.Path, splices), nil
 		}
 	}
 	if edit.Was != nil {
@@ -161,7 +171,7 @@ func (f *File) Undo(edit Edit) (*File, Edit, error) {
 }
 
 // reversals proposes the edit's splices backwards: where they were, and where later changes may have moved them.
-func (e Edit) reversals(text string) [][]Splice {
+func (e Edit) reversals(f *File) [][]Splice {
 	if len(e.Splices) == 0 {
 		return nil
 	}
@@ -171,9 +181,12 @@ func (e Edit) reversals(text string) [][]Splice {
 		reversed = append(reversed, Splice{At: splice.At + growth, Old: splice.New, New: splice.Old})
 		growth += len(splice.New) - len(splice.Old)
 	}
-	shifts := []int{0, len(text) - e.Size - growth}
+	shifts := []int{0, len(f.text) - e.Size - growth}
+	if anchor := f.Offset(e.Path[:len(e.Path)-1]); e.Anchor > 0 && anchor > 0 {
+		shifts = slices.Insert(shifts, 0, anchor-e.Anchor)
+	}
 	if last := reversed[len(reversed)-1]; len(last.Old) > 0 {
-		shifts = append(shifts, strings.LastIndex(text, string(last.Old))-last.At)
+		shifts = append(shifts, strings.LastIndex(f.text, string(last.Old))-last.At)
 	}
 	var proposals [][]Splice
 	for _, shift := range slices.Compact(shifts) {
@@ -213,16 +226,63 @@ func (f *File) try(splices []Splice, path Path, value any, present bool) *File {
 	return next
 }
 
-func (f *File) edit(path Path, splices []Splice) Edit {
+func (f *File) edit(next *File, path Path, splices []Splice) Edit {
 	edit := Edit{Path: path, Splices: splices, Size: len(f.text), Depth: f.depth(path), TrailingCommas: f.hasTrailingComma()}
+	if container := path[:len(path)-1]; f.format == JSON || f.Offset(container) == next.Offset(container) {
+		edit.Anchor = f.Offset(container) // outside JSON, a container may begin with the value that was changed
+	}
 	if was, found := f.Get(path); found {
 		edit.Was, _ = json.Marshal(was) // all that Get returns encodes
 	}
 	return edit
 }
 
-// Replaced reports whether value, from Get, equals the one that was there before the edit.
-func (e Edit) Replaced(value any) bool {
-	was, err := decodeJSON(e.Was)
-	return err == nil && reflect.DeepEqual(was, value)
+// Earlier is the value that was there before the edit, as Get gives it.
+func (e Edit) Earlier() any {
+	was, _ := decodeJSON(e.Was) // there was none if it is empty
+	return was
+}
+
+// Revert is Undo for a value that may have been written or deleted by someone else since. The earlier state wins.
+func (f *File) Revert(edit Edit) (next *File, err error) {
+	_, present := f.Get(edit.Path)
+	switch {
+	case !present && edit.Was == nil:
+		return f, nil
+	case present && edit.Deleted:
+		if f, _, err = f.Delete(edit.Path); err != nil {
+			return nil, err
+		}
+	}
+	next, _, err = f.Undo(edit)
+	return next, err
+}
+
+// Retype is Set for a value that differs from the present one by a piece of one string. It keeps the value's layout
+// where the file spells that piece plainly.
+func (f *File) Retype(path Path, value any, piece, with string) (*File, Edit, error) {
+	const mostTries = 16
+	inner := func(text string) string { return strings.TrimSuffix(scalar(text)[1:], `"`) }
+	at := f.Offset(path)
+	for range mostTries {
+		ahead := strings.Index(f.text[at:], inner(piece))
+		if ahead < 0 || piece == "" {
+			break
+		}
+		at += ahead
+		splices := []Splice{replace(f.text, at, at+len(inner(piece)), inner(with))}
+		if next := f.try(splices, path, value, true); next != nil {
+			return next, f.edit(next, path, splices), nil
+		}
+		at++
+	}
+	// Otherwise the innermost member that differs is written anew.
+	present, _ := f.Get(path)
+	members, _ := value.(map[string]any)
+	for name, member := range members {
+		if now, _ := (Step{Key: name}).from(present); !reflect.DeepEqual(now, member) {
+			return f.Retype(path.Then(Step{Key: name}), member, "", "")
+		}
+	}
+	return f.Set(path, value)
 }

@@ -56,6 +56,8 @@ type File struct {
 	text   string
 	// root is nil if the text holds only comments and white space.
 	root any
+	// unit is set in an excerpt, which cannot tell by itself how its file indents.
+	unit string
 }
 
 // Parse reads a file whose top level is an object. An error names the line, and quotes no value.
@@ -87,7 +89,7 @@ func (f *File) with(text string) (*File, error) {
 	if _, isObject := root.(map[string]any); !isObject && root != nil {
 		return nil, errors.New("line 1: the top level is not a set of named settings")
 	}
-	return &File{format: f.format, bom: f.bom, text: text, root: root}, nil
+	return &File{format: f.format, bom: f.bom, text: text, root: root, unit: f.unit}, nil
 }
 
 // Bytes returns the file's content.

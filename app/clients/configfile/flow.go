@@ -193,7 +193,7 @@ func (w flow) cut(f *File, open int, path Path, first int) (removal, error) {
 		return removal{}, errLayout
 	}
 	text, m := f.text, b.members[index]
-	cut := removal{member: text[m.start:m.end], index: index}
+	cut := removal{member: text[m.start:m.end], start: m.start, index: index}
 	remove := func(start, end int) { cut.splices = append(cut.splices, replace(text, start, end, "")) }
 	start, end := m.start, m.end
 	if m.comma > 0 && isBlank(text[end:m.comma]) {
@@ -250,6 +250,9 @@ func (w flow) write(value any, lead, unit string) string {
 
 // indentUnit is the indentation of the first indented line that is not part of a comment.
 func (f *File) indentUnit() string {
+	if f.unit != "" {
+		return f.unit
+	}
 	for line := range strings.Lines(f.text) {
 		if at := skip(line, 0, spaces); at > 0 && at < len(line) && !strings.ContainsRune("\r\n#*/", rune(line[at])) {
 			return line[:at]

@@ -119,8 +119,10 @@ func (jsonSyntax) put(f *File, p placement) ([]Splice, error) {
 }
 
 func (jsonSyntax) cut(f *File, path Path) (removal, error) {
-	if f.root == nil {
-		return removal{}, errLayout
+	for t := range jsonFlow().tokens(f.text, 0) {
+		if !t.comment {
+			return jsonFlow().cut(f, t.start, path, 0)
+		}
 	}
-	return jsonFlow().cut(f, surveyJSON(f.text).value, path, 0)
+	return removal{}, errLayout
 }

@@ -119,6 +119,9 @@ func (tomlSyntax) put(f *File, p placement) ([]Splice, error) {
 		case !s.header() && hasPrefix(parent, s.address):
 			return tomlFlow().put(f, s.value, p, len(s.address))
 		case !s.header() && slices.Equal(address, s.address):
+			if p.member != "" {
+				return []Splice{replace(f.text, lineStart(f.text, s.start), lineEnd(f.text, s.end), p.member)}, nil
+			}
 			return []Splice{replace(f.text, s.start, s.end, f.text[s.start:s.value]+tomlFlow().write(p.value, " ", ""))}, nil
 		case hasPrefix(s.address, parent) && s.table <= len(parent):
 			sibling = &s
@@ -205,6 +208,8 @@ func (tomlSyntax) cut(f *File, path Path) (removal, error) {
 		}
 		cut.splices = append(cut.splices, cutLines(text, start, run.end))
 	}
-	cut.member = strings.Join(parts, f.newline())
+	if cut.member = strings.Join(parts, f.newline()); len(runs) > 0 {
+		cut.start = runs[0].start
+	}
 	return cut, nil
 }

@@ -221,7 +221,12 @@ func (yamlSyntax) cut(f *File, path Path) (removal, error) {
 		return removal{}, errLayout
 	}
 	m := s.members[s.index]
-	cut := removal{member: f.text[m.start:m.end], index: s.index}
+	cut := removal{member: f.text[m.start:m.end], start: m.start, index: s.index}
+	if !opensLine(f.text, m.start) && s.index+1 < len(s.members) {
+		// It follows the dash of a list's item, and the next member moves up to take its place.
+		cut.splices = []Splice{replace(f.text, m.start, s.members[s.index+1].start, "")}
+		return cut, nil
+	}
 	if len(s.members) == 1 && s.steps > 0 {
 		// A key with nothing under it would mean null, which some programs refuse.
 		empty := " {}"

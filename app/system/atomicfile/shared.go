@@ -13,7 +13,8 @@ import (
 // ErrBusy means that another program is saving the file, or has saved it since it was read. Nothing was changed.
 var ErrBusy = errors.New("another program keeps writing to it; close that program and try again")
 
-var errHardLinked = errors.New("it has other hard links, which a safe write would cut off; use symbolic links instead")
+// ErrHardLinked refuses a file that has several names.
+var ErrHardLinked = errors.New("it has other hard links, which a safe write would cut off; use symbolic links instead")
 
 const (
 	// Patience is how long it is worth trying again after ErrBusy.
@@ -69,7 +70,7 @@ func whileUnchanged(path string, old []byte, change func(*heldFile) error) error
 	case !bytes.Equal(held.data, old):
 		return ErrBusy
 	case held.links() > 1:
-		return errHardLinked
+		return ErrHardLinked
 	}
 	return change(held)
 }

@@ -46,7 +46,7 @@ func TestAHardLinkedFileIsRefused(t *testing.T) {
 	t.Chdir(t.TempDir())
 	settled(t, "file", "one")
 	must(t, os.Link("file", "twin"))
-	if err := Swap("file", []byte("one"), []byte("two"), 0o600); !errors.Is(err, errHardLinked) {
+	if err := Swap("file", []byte("one"), []byte("two"), 0o600); !errors.Is(err, ErrHardLinked) {
 		t.Errorf("got %v", err)
 	}
 	expectOnly(t, "file", "one")

@@ -73,9 +73,12 @@ func (h Home) Path(elem ...string) string {
 	return filepath.Join(h.State, filepath.Join(elem...))
 }
 
+// DefaultState returns the state folder that is used unless another is named.
+func (h Home) DefaultState() string { return filepath.Join(h.User, stateName) }
+
 // Custom reports whether the state folder is not the default one.
 func (h Home) Custom() bool {
-	return canonical(h.State) != canonical(filepath.Join(h.User, stateName))
+	return canonical(h.State) != canonical(h.DefaultState())
 }
 
 // Socket returns the ipc address on which MCP is served.

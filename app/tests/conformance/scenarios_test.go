@@ -14,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptray/app/catalog"
+	"mcptray/app/launch"
 	"mcptray/app/transport/wire"
 )
 
@@ -48,7 +49,7 @@ func run(ctx context.Context, scenario, url string) error {
 	}
 	defer u.Pool.Close()
 	defer u.Close()
-	if err := u.try(ctx, func() error { return u.Pool.Connect(ctx, serverID, nil) }); err != nil {
+	if err := u.try(ctx, func() error { return u.Pool.Connect(ctx, serverID, launch.Caller{}) }); err != nil {
 		return err
 	}
 	session, err := u.startClient(ctx, os.Getenv("MCP_CONFORMANCE_PROTOCOL_VERSION"))
