@@ -36,13 +36,17 @@ func mendRedirects(base http.RoundTripper) http.RoundTripper {
 		if err != nil || resp.StatusCode/100 != 3 {
 			return resp, err
 		}
-		// These two would turn a POST into a GET with no body.
-		if resp.StatusCode == http.StatusMovedPermanently || resp.StatusCode == http.StatusFound {
+		next, _ := req.URL.Parse(resp.Header.Get("Location"))
+		if next == nil {
+			return resp, nil // net/http says what is wrong with it
+		}
+		// These two would turn a POST into a GET with no body. A 302 to another page may follow a call that ran.
+		isSamePage := strings.TrimSuffix(next.Path, "/") == strings.TrimSuffix(req.URL.Path, "/")
+		if resp.StatusCode == http.StatusMovedPermanently || resp.StatusCode == http.StatusFound && isSamePage {
 			resp.StatusCode = http.StatusTemporaryRedirect
 		}
 		// The server does not know that TLS ends before it, and names itself with http.
-		next, _ := url.Parse(resp.Header.Get("Location"))
-		if next != nil && next.Scheme == "http" && req.URL.Scheme == "https" && strings.EqualFold(next.Hostname(), req.URL.Hostname()) {
+		if next.Scheme == "http" && req.URL.Scheme == "https" && strings.EqualFold(next.Hostname(), req.URL.Hostname()) {
 			next.Scheme, next.Host = req.URL.Scheme, req.URL.Host
 			resp.Header.Set("Location", next.String())
 		}

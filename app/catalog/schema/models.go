@@ -217,9 +217,9 @@ func keepReferences(input *value, targets map[*value]*value) {
 func locate(v *value, pointer string, pointers map[*value]string) {
 	pointers[v] = pointer
 	for _, m := range v.members {
-		locate(m.value, pointer+"/"+escapeStep(m.name), pointers)
+		locate(m.value, extend(pointer, m.name), pointers)
 	}
 	for i, item := range v.items {
-		locate(item, pointer+"/"+strconv.Itoa(i), pointers)
+		locate(item, extend(pointer, strconv.Itoa(i)), pointers)
 	}
 }

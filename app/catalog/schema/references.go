@@ -50,9 +50,16 @@ func (r *resolver) follow(reference string) *value {
 	return at
 }
 
-func escapeStep(name string) string {
+// maxPointer keeps a schema with long names from growing many times over as its references are corrected.
+const maxPointer = 256
+
+// extend adds a step to a JSON pointer. It returns "" for one that is too long, and for any that follows from that.
+func extend(pointer, name string) string {
+	if pointer == "" || len(pointer)+len(name) > maxPointer {
+		return ""
+	}
 	escaped := url.PathEscape(strings.ReplaceAll(strings.ReplaceAll(name, "~", "~0"), "/", "~1"))
-	return strings.ReplaceAll(escaped, "%24", "$")
+	return pointer + "/" + strings.ReplaceAll(escaped, "%24", "$")
 }
 
 // A directory lists the names that a schema gives to its parts.
@@ -74,7 +81,7 @@ func (d *directory) add(v *value, path []string) {
 	if last := len(path) - 1; last > 0 && (path[last-1] == "$defs" || path[last-1] == "definitions") {
 		pointer := "#"
 		for _, step := range path {
-			pointer += "/" + escapeStep(step)
+			pointer = extend(pointer, step)
 		}
 		if _, taken := d.definitions[path[last]]; taken {
 			pointer = ""

@@ -102,6 +102,7 @@ func TestUnclearEntriesAreRefusedWithTheReason(t *testing.T) {
 		string(withArgument(`{"required":"x"}`)):  "required must be a list",
 		string(withArgument(`{"default":1e999}`)): "too large",
 		string(withArgument(strings.Repeat(`{"not":`, 200) + `{}` + strings.Repeat(`}`, 200))): "levels deep",
+		string(withArgument(`{"enum":[0` + strings.Repeat(",0", maxValues) + `]}`)):            "more than 500000 values",
 	} {
 		if _, _, err := Mend(Tool, []byte(entry)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.200s gave %v, want %q", entry, err, want)

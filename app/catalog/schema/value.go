@@ -12,8 +12,12 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// maxDepth leaves room for a message's envelope below the 128 levels at which Rust's JSON parser gives up.
-const maxDepth = 120
+const (
+	// maxDepth leaves room for a message's envelope below the 128 levels at which Rust's JSON parser gives up.
+	maxDepth = 120
+	// maxValues bounds the memory that one entry takes while it is read. No model has room for a tenth of it.
+	maxValues = 500_000
+)
 
 type jsonType byte
 
@@ -157,6 +161,7 @@ func appendString(out []byte, text string) []byte {
 // A parser notes what it had to settle, since clients would each settle it in their own way.
 type parser struct {
 	decoder *jsontext.Decoder
+	values  int
 	// brokenText is set by invalid UTF-8 or half a surrogate pair, and repeatedName by two members of one name.
 	brokenText, repeatedName bool
 }
@@ -167,6 +172,9 @@ func newParser(text []byte) *parser {
 }
 
 func (p *parser) parse() (*value, error) {
+	if p.values++; p.values > maxValues {
+		return nil, fmt.Errorf("it holds more than %d values", maxValues)
+	}
 	kind := p.decoder.PeekKind()
 	if kind == '{' || kind == '[' {
 		return p.parseComposite(kind)

@@ -151,7 +151,10 @@ func TestFailedCallIsPassedOnAndSentOnce(t *testing.T) {
 		"session-of-tool":  on("tools/call", 200, failure("$ID", -32001, "refused: Session not found")),
 		"missing-record":   on("tools/call", 404, failure("$ID", -32002, "refused: no such record")),
 		"missing-page":     on("tools/call", 404, "refused: no such page"),
-		"bad-gateway":      on("tools/call", 502, "refused: the session with the backend timed out"),
+		"redirect-after-running": func(e *exchange) bool {
+			return e.URL.Path == "/result" && e.answer(400, "refused: gone") || on("tools/call", 302, "", "Location", "/result")(e)
+		},
+		"bad-gateway": on("tools/call", 502, "refused: the session with the backend timed out"),
 	}, func(t *testing.T, s *site, c *client, id string) {
 		says(t, c.call(id), "refused: ")
 		handshakes := s.handshakes.Load()
