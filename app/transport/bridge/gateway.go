@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"os"
 	"time"
@@ -16,6 +17,9 @@ import (
 
 // While there is no gateway, the bridge looks for one at growing intervals.
 const firstLook, lastLook = 100 * time.Millisecond, 5 * time.Second
+
+// replyStart is enough of a reply to hold its id, and the name of the member after that.
+const replyStart = 2 * wire.MaxID
 
 var errRestarted = errors.New("the mcptray gateway stopped before it answered; the call may or may not have run")
 
@@ -53,7 +57,7 @@ func (b *bridge) joinLocked() error {
 func (b *bridge) readGateway(conn net.Conn) {
 	stop := context.AfterFunc(b.ctx, func() { _ = conn.Close() })
 	defer stop()
-	_ = wire.NewReader(conn).Messages(b.fromGateway) // however it ends, the gateway is gone
+	_ = wire.NewReader(wholeLines{conn}).Lines(b.fromGateway) // however it ends, the gateway is gone
 	_ = conn.Close()
 	if b.ctx.Err() == nil {
 		b.failUnanswered()
@@ -62,13 +66,27 @@ func (b *bridge) readGateway(conn net.Conn) {
 	}
 }
 
-func (b *bridge) fromGateway(m *wire.Message) {
-	line := m.Raw
-	switch {
-	case errors.Is(m.Fault, wire.ErrTooLarge) && m.IsReply():
-		line = wire.NewFailure(m.ID, m.Fault).JSON()
-	case m.Fault != nil:
-		return // cut short by the gateway's death
+// wholeLines keeps a reader from taking the start of a line, cut short by the gateway's death, for the last line.
+type wholeLines struct{ io.Reader }
+
+func (w wholeLines) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	if errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
+}
+
+func (b *bridge) fromGateway(line []byte, whole bool) {
+	// The gateway has checked the line, and puts the id first. So the start of a reply tells all that we need.
+	m := wire.Parse(line[:min(len(line), replyStart)])
+	switch isReply := m.IsReply() && m.ID != nil; {
+	case !whole && isReply:
+		line = wire.NewFailure(m.ID, wire.ErrTooLarge).JSON()
+	case !whole:
+		return
+	case !isReply && len(line) > replyStart:
+		m = wire.Parse(line)
 	}
 	b.clientMu.Lock()
 	b.ledger.received(m)
