@@ -27,6 +27,15 @@ type Schema struct {
 	// Verify reads every page before use, which suits a database that stays small.
 	Verify      bool
 	Connections int
+	// CacheKiB is how much of the file each connection keeps. SQLite's allocator holds on to that memory.
+	CacheKiB int
+}
+
+// minCacheKiB suits a database that is read once, at the start.
+const minCacheKiB = 64
+
+func (s Schema) cacheOption() string {
+	return fmt.Sprintf("_pragma=cache_size(-%d)", max(s.CacheKiB, minCacheKiB))
 }
 
 // maxPath is what SQLite takes on Unix, once links are followed: 512 bytes less its journal's suffix.
@@ -85,7 +94,7 @@ func open(path string, schema Schema) (*sql.DB, error) {
 		return nil, err
 	}
 	db, err := sql.Open("sqlite", address(path, "_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"+
-		"&_pragma=foreign_keys(ON)&_pragma=journal_size_limit(1048576)&_pragma=cache_size(-1024)"))
+		"&_pragma=foreign_keys(ON)&_pragma=journal_size_limit(1048576)&"+schema.cacheOption()))
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +113,7 @@ func open(path string, schema Schema) (*sql.DB, error) {
 
 // inspect returns the version of a usable database, through a connection that cannot write.
 func inspect(path string, schema Schema) (version int, err error) {
-	db, err := sql.Open("sqlite", address(path, "mode=ro"))
+	db, err := sql.Open("sqlite", address(path, "mode=ro&"+schema.cacheOption()))
 	if err != nil {
 		return 0, err
 	}

@@ -65,7 +65,7 @@ func (f *Findings) Cache() (*pattern.Cache, error) {
 	} else if f.db != nil {
 		return f.opened.Load(), nil
 	} else {
-		f.db, err = store.OpenDB(f.Path, store.Schema{Migrations: pattern.Migrations, Connections: 3})
+		f.db, err = store.OpenDB(f.Path, store.Schema{Migrations: pattern.Migrations, Connections: 3, CacheKiB: 1024})
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
