@@ -30,10 +30,24 @@ func loginEnvironment() environment {
 	shell := loginShell()
 	// Version managers are mostly set up for interactive shells only. That is also where start-up
 	// files hang or hand over to tmux, and the profile alone is then the next best.
-	if env := askShell(shell, interactiveTimeout, "-i"); env != nil {
-		return env
+	env := askShell(shell, interactiveTimeout, "-i")
+	if env == nil {
+		env = askShell(shell, profileTimeout)
 	}
-	return askShell(shell, profileTimeout)
+	adoptUmask(env[umaskVar])
+	delete(env, umaskVar)
+	return env
+}
+
+// umaskVar carries the login shell's umask to us, among its variables.
+const umaskVar = "MCPTRAY_UMASK"
+
+// adoptUmask makes our files, and so our servers' files, at least as private as the user's profile wants them.
+func adoptUmask(octal string) {
+	if wanted, err := strconv.ParseUint(octal, 8, 9); err == nil {
+		ours := syscall.Umask(0o077) // reading it takes setting it
+		syscall.Umask(ours | int(wanted)&0o077)
+	}
 }
 
 func loginShell() string {
@@ -57,7 +71,8 @@ func loginShell() string {
 func askShell(shell string, timeout time.Duration, flags ...string) environment {
 	// The script is one that every shell reads alike, fish, tcsh and nushell included.
 	fence := rand.Text()
-	script := `/bin/sh -c 'printf "\000%s\000" ` + fence + `; /usr/bin/env -0; printf "%s\000" ` + fence + `'`
+	script := `/bin/sh -c 'printf "\000%s\000" ` + fence + `; ` +
+		umaskVar + `=$(umask) /usr/bin/env -0; printf "%s\000" ` + fence + `'`
 	cmd := exec.Command(shell, append(flags, "-c", script)...)
 	cmd.Args[0] = "-" + filepath.Base(shell) // as login(1) does; tcsh refuses -l beside -c
 	cmd.Dir, _ = home.UserDir()

@@ -116,6 +116,16 @@ func TestNothingOfTheFirstClientReachesAnothersServer(t *testing.T) {
 	equal(t, "the second client's server", again, server)
 }
 
+func TestServersHaveTheUmaskOfTheUsersProfile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write(filepath.Join(w.home, ".profile"), "umask 077\n")
+	w.approve("plain")
+	server, err := w.bridgeClient().reach("plain")
+	must(t, err)
+	equal(t, "the umask", w.statusOf(server.pid, "Umask"), "0077")
+}
+
 func TestDoctorNamesAGatewayInAClientsNetwork(t *testing.T) {
 	t.Parallel()
 	unshare := needs(t, "unshare", "--net", "true")
