@@ -57,7 +57,9 @@ func (b *bridge) joinLocked() error {
 func (b *bridge) readGateway(conn net.Conn) {
 	stop := context.AfterFunc(b.ctx, func() { _ = conn.Close() })
 	defer stop()
-	_ = wire.NewReader(wholeLines{conn}).Lines(b.fromGateway) // however it ends, the gateway is gone
+	m := new(wire.Message)
+	// However the reading ends, the gateway is gone.
+	_ = wire.NewReader(wholeLines{conn}).Lines(func(line []byte, whole bool) { b.fromGateway(m, line, whole) })
 	_ = conn.Close()
 	if b.ctx.Err() == nil {
 		b.failUnanswered()
@@ -77,16 +79,18 @@ func (w wholeLines) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (b *bridge) fromGateway(line []byte, whole bool) {
+// fromGateway passes a line on to the client. It parses it into m, to make no garbage.
+func (b *bridge) fromGateway(m *wire.Message, line []byte, whole bool) {
+	defer m.Reset()
 	// The gateway has checked the line, and puts the id first. So the start of a reply tells all that we need.
-	m := wire.Parse(line[:min(len(line), replyStart)])
+	m.Parse(line[:min(len(line), replyStart)])
 	switch isReply := m.IsReply() && m.ID != nil; {
 	case !whole && isReply:
 		line = wire.NewFailure(m.ID, wire.ErrTooLarge).JSON()
 	case !whole:
 		return
 	case !isReply && len(line) > replyStart:
-		m = wire.Parse(line)
+		m.Parse(line)
 	}
 	b.clientMu.Lock()
 	b.ledger.received(m)

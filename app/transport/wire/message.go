@@ -66,7 +66,7 @@ func Parse(text []byte) *Message {
 // Parse is the function Parse with m's storage used again.
 func (m *Message) Parse(text []byte) {
 	previous := m.Method
-	m.reset()
+	m.Reset()
 	m.Raw = text
 	s := newScanner(text)
 	defer s.free()
@@ -83,8 +83,8 @@ func (m *Message) Parse(text []byte) {
 	}
 }
 
-// reset drops every reference to the text, so that its buffer can be collected.
-func (m *Message) reset() {
+// Reset drops every reference to the text, so that its buffer can be collected.
+func (m *Message) Reset() {
 	body := m.Body[:0]
 	if cap(body) > 64 {
 		body = nil

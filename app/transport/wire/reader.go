@@ -32,7 +32,7 @@ func (r *Reader) Messages(handle func(*Message)) error {
 
 // Deliver hands over text as a message. If it is not whole, it is the two ends of one that is too large.
 func (r *Reader) Deliver(text []byte, whole bool, handle func(*Message)) {
-	defer r.message.reset()
+	defer r.message.Reset()
 	r.message.Parse(text)
 	if !whole {
 		r.message.refuse()
