@@ -33,7 +33,7 @@ var (
 	isDescription = matcher(`^(\(|The |An? |Path |URL |Name |Required|Optional)`)
 )
 
-var isAddressKey = matcher(`(url|endpoint)$`)
+var isAddressKey = matcher(`(url|uri|endpoint)$`)
 
 // readValue reads the text after a label. It gives nil if that is no such value.
 func readValue(group, key, text string) *tree.Node {
@@ -46,6 +46,8 @@ func readValue(group, key, text string) *tree.Node {
 	case group == healthTopic:
 		value = cmp.Or(trimAddress(urlPattern().FindString(value)), value)
 		value, _, _ = strings.Cut(strings.TrimPrefix(value, "GET "), " ")
+	case !isCode && oneOf(key, "envfile", "callbackport", "redirectport"):
+		value = withoutRemark(value)
 	case key == "command":
 		if spans := markdown.CodeSpans(text); len(spans) > 0 && hasLeadIn(text) {
 			value, isCode = spans[0], true

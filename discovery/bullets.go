@@ -52,13 +52,14 @@ func keyOf(label, topic string) (group, key string) {
 	folded := tree.Fold(label)
 	if topic == healthTopic && oneOf(folded, "endpoint", "url", "path", "interval", "every", "frequency") ||
 		topic == authTopic && oneOf(folded, "type", "method", "scheme", "key", "secret", "value", "header", "headername",
-			"user", "username", "password", "variable", "envvar", "environmentvariable", "flow") {
+			"user", "username", "password", "variable", "envvar", "environmentvariable", "flow", "callbackurl", "callbackuri") {
 		return topic, folded
 	}
 	switch folded = strings.TrimPrefix(strings.TrimPrefix(strings.TrimPrefix(folded, "mcp"), "server"), "oauth"); folded {
 	case "clientid", "clientsecret", "tokenendpoint", "tokenurl", "authorizationendpoint", "authorizationurl",
 		"authorizeurl", "authendpoint", "authurl", "deviceauthorizationendpoint", "deviceendpoint", "deviceurl",
-		"scopes", "scope", "granttype", "grant", "apikey", "token", "bearertoken", "accesstoken":
+		"scopes", "scope", "granttype", "grant", "apikey", "token", "bearertoken", "accesstoken",
+		"redirecturi", "redirecturl", "redirectport", "callbackport":
 		return authTopic, folded
 	case "auth", "authentication", "authorization", "authtype", "authenticationtype", "authmethod":
 		return authTopic, "type"
@@ -77,6 +78,8 @@ func keyOf(label, topic string) (group, key string) {
 		return "", "args"
 	case "env", "environment", "environmentvariables", "environmentvariable", "envvars", "envvariables":
 		return "", "env"
+	case "envfile", "environmentfile", "dotenvfile":
+		return "", "envfile"
 	case "headers", "header", "httpheaders":
 		return "", "headers"
 	case "cwd", "workingdirectory", "workingdir", "workdir", "directory", "workingfolder":

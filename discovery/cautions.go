@@ -32,7 +32,7 @@ func Warnings(l Launch) []Warning {
 		c.add(hasHidden(at.name+value),
 			"The %s holds hidden characters, so it may not be what it seems.", inWords(at)).
 			remedy("Type it again by hand, or reject the server.")
-		c.add(at.kind == envSlot && redirectsCode(at.name),
+		c.add(at.kind == envSlot && RedirectsCode(at.name),
 			"It sets %s, which can change the code that the command loads or whom it trusts.", at.name).
 			remedy("Take the variable out, unless the server is known to need it.")
 	})
@@ -78,7 +78,8 @@ func isHidden(r rune) bool {
 		unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point))
 }
 
-func redirectsCode(variable string) bool {
+// RedirectsCode reports whether a variable can change the code that a command loads, or whom it trusts.
+func RedirectsCode(variable string) bool {
 	name := strings.ToUpper(variable)
 	return strings.HasPrefix(name, "LD_") || strings.HasPrefix(name, "DYLD_") || oneOf(name,
 		"PATH", "NODE_OPTIONS", "NODE_PATH", "NODE_TLS_REJECT_UNAUTHORIZED", "NODE_EXTRA_CA_CERTS", "PYTHONPATH",
@@ -88,9 +89,12 @@ func redirectsCode(variable string) bool {
 		"HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "SSL_CERT_FILE")
 }
 
+const wholeDisk = `(/|~/?|\$\{userHome\}/?)`
+
 var (
-	isPinned   = matcher(`(@|==|:)v?\d+\.\d+[\w.+-]*$|@sha256:[0-9a-f]+$|[@#][0-9a-f]{40}$`)
-	opensWide  = matcher(`^(--volume=)?(/|~/?|\$\{userHome\}/?):|docker\.sock|^--privileged$|^--pid=host$`)
+	isPinned  = matcher(`(@|==|:)v?\d+\.\d+[\w.+-]*$|@sha256:[0-9a-f]+$|[@#][0-9a-f]{40}$`)
+	opensWide = matcher(`^(--volume=)?`+wholeDisk+`:`, `(^|[,=])(src|source)=`+wholeDisk+`(,|$)`,
+		`docker\.sock|^--privileged$|^--pid=host$`)
 	canImitate = matcher(`xn--|[[:^ascii:]]`)
 )
 
@@ -110,6 +114,8 @@ func (c *cautions) aboutCommand(l Launch) {
 		remedy("Add a version to its name.")
 	c.add(t.kind == container && slices.ContainsFunc(l.Args, opensWide), "The container gets wide access to this computer.").
 		remedy("Give it only the folders that it needs.")
+	c.add(l.EnvFile != "", "At each start it is given whatever %s then holds, which this approval does not cover.", l.EnvFile).
+		remedy("Keep only this server's variables in that file.")
 	c.add(strings.Contains(l.Command+t.name, Reference{Kind: WorkspaceReference}.String()),
 		"It runs code from whichever project folder a client has open.").
 		remedy("Once it is approved, limit it to the projects that you trust.")

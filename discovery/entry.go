@@ -81,6 +81,7 @@ func (l *Launch) readProcess(entry *tree.Node) {
 	}
 	l.setCommand(words)
 	l.Dir = cmp.Or(l.Dir, entry.Get("cwd", "workingdirectory", "workingdir", "dir").String())
+	l.EnvFile = strings.TrimSpace(entry.Get("envfile").String())
 	for _, name := range entry.Get("envvars").Strings() {
 		set(&l.Env, name, "${env:"+name+":-}")
 	}

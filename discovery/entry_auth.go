@@ -32,7 +32,14 @@ func (l *Launch) readAuth(entry *tree.Node) {
 	if value == "" && variable != "" && l.URL != "" {
 		value = Reference{EnvReference, variable}.String()
 	}
-	switch oauth := readOAuth(auth, kind); {
+	oauth := readOAuth(auth, kind)
+	redirect := cmp.Or(readRedirect(auth), readRedirect(entry))
+	// A redirect by itself means OAuth, unless the entry has another way to sign in.
+	if redirect != "" && l.URL != "" && (oauth != nil || kind+value == "") {
+		oauth = cmp.Or(oauth, &OAuth{})
+		oauth.RedirectURL = redirect
+	}
+	switch {
 	case oauth != nil:
 		l.OAuth = oauth
 	case strings.HasPrefix(kind, "no"):
@@ -100,6 +107,21 @@ func readOAuth(auth *tree.Node, kind string) *OAuth {
 		oauth.ClientSecret = auth.Get("secret").String()
 	}
 	return &oauth
+}
+
+// readRedirect gives the fixed redirect that is stated as a URL, or else by its port alone.
+func readRedirect(auth *tree.Node) string {
+	stated := auth.Get("redirecturi", "redirecturl", "redirecturis", "oauthredirecturi", "callbackurl", "callbackuri").Strings()
+	port := strings.TrimSpace(auth.Get("callbackport", "oauthcallbackport", "redirectport").String())
+	switch {
+	case len(stated) > 0 && isBareHost(stated[0]):
+		return withScheme(stated[0])
+	case len(stated) > 0:
+		return strings.TrimSpace(stated[0])
+	case port == "" || port == "0": // 0 asks for any free port.
+		return ""
+	}
+	return "http://localhost:" + port + "/callback"
 }
 
 func readHealth(health *tree.Node) *HealthCheck {

@@ -33,7 +33,7 @@ func (f *File) readConfig(stem string, roots []*tree.Node, trusted bool) {
 	for _, root := range roots {
 		// The registry's API wraps a server.json in "server".
 		if server := cmp.Or(root.Get("server"), root); isRegistryEntry(server) {
-			f.readRegistryFile(stem, server)
+			f.readRegistryFile(stem, server, registryProfile(server, root))
 			return
 		}
 		entries = append(entries, findEntries(root, trusted)...)
@@ -41,7 +41,7 @@ func (f *File) readConfig(stem string, roots []*tree.Node, trusted bool) {
 	f.readEntries(stem, entries)
 }
 
-func (f *File) readRegistryFile(stem string, root *tree.Node) {
+func (f *File) readRegistryFile(stem string, root *tree.Node, profile Profile) {
 	offered, problems := readRegistryEntry(root)
 	p := page{character: character{isDescriptor: true}, rules: rankingRules(), problems: problems}
 	for _, proposal := range offered {
@@ -49,7 +49,7 @@ func (f *File) readRegistryFile(stem string, root *tree.Node) {
 	}
 	switch chosen := p.choose(nil); {
 	case len(chosen) > 0:
-		f.Servers = []Server{{ID: Slug(stem), Profile: registryProfile(root), Proposals: proposals(chosen)}}
+		f.Servers = []Server{{ID: Slug(stem), Profile: profile, Proposals: proposals(chosen)}}
 	case len(p.problems) > 0:
 		f.Problems = p.problems
 	default:
@@ -83,14 +83,14 @@ func (f *File) readEntries(stem string, entries []configEntry) {
 			f.Problems = append(f.Problems, fmt.Sprintf(sameID, c.Line, server.ID))
 			continue
 		}
-		f.Problems = append(f.Problems, unreadSettings(entry.node, c.Line)...)
+		f.Problems = append(f.Problems, c.unreadSettings()...)
 		f.Servers = append(f.Servers, server)
 	}
 }
 
-func unreadSettings(entry *tree.Node, line int) []string {
-	if entry.Get("envfile") == nil {
+func (c *candidate) unreadSettings() []string {
+	if file := c.entry.Get("envfile"); c.EnvFile != "" || len(file.Strings()) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf(`line %d: "envFile" is not read; list its variables under "env"`, line)}
+	return []string{fmt.Sprintf(`line %d: "envFile" is not read here, as it must be one path and is only for a command`, c.Line)}
 }

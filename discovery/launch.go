@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -84,6 +85,8 @@ func faultOf(at slot, value string) string {
 		return fmt.Sprintf("the %s holds a line break; write it on one line", at)
 	case at.kind == commandSlot && slices.ContainsFunc(findReferences(value), isSecretReference):
 		return "the command itself cannot be a secret; write it out"
+	case at.kind == settingSlot && at.name == redirectName && !hasUsablePort(blankReferences(value)):
+		return "the OAuth redirect is no URL, or its port is not from 1 to 65535; write it as http://localhost:PORT/callback"
 	case at.kind == urlSlot:
 		return faultOfURL(at, value)
 	}
@@ -109,6 +112,14 @@ func faultOfURL(at slot, value string) string {
 		return fmt.Sprintf("the %s is not a web address; write it as https://HOST/PATH", at)
 	}
 	return ""
+}
+
+func hasUsablePort(address string) bool {
+	parsed, err := url.Parse(address)
+	if err == nil && parsed.Port() != "" {
+		_, err = strconv.ParseUint(parsed.Port(), 10, 16)
+	}
+	return err == nil
 }
 
 func inOrigin(address string, offset int) bool {

@@ -96,6 +96,7 @@ func TestFingerprintCoversEachPart(t *testing.T) {
 		`"headers": {"A": "b"}`, `"url": "https://b.test"`, `"type": "sse"`, `"auth": "oauth"`, `"oauth": {"clientId": "a"}`, `"oauth": {"scopes": ["a"]}`,
 		`"oauth": {"tokenUrl": "https://t.test"}`, `"oauth": {"authUrl": "https://t.test"}`, `"oauth": {"grant": "device"}`, `"health": "/a"`,
 		`"health": {"path": "/a", "interval": 9}`, `"args": ["${input:A}"]`, `"args": ["${keyring:A}"]`,
+		`"envFile": "a"`, `"oauth": {"callbackPort": 1}`, `"oauth": {"callbackPort": 2}`,
 	} {
 		fingerprint := entry(t, `{"command": "x", "url": "https://a.test", `+text+`}`).Fingerprint()
 		if other, ok := seen[fingerprint]; ok {
@@ -129,22 +130,25 @@ func TestReferencesAndAsWritten(t *testing.T) {
 
 func TestCautions(t *testing.T) {
 	for text, want := range map[string]string{
-		`"command": "npx", "args": ["-y", "a@1.2.3"]`:                                      "",
-		`"command": "uvx", "args": ["--from", "a==1.2", "b"]`:                              "",
-		`"url": "https://mcp.a.com", "oauth": {"tokenUrl": "https://id.a.com/t"}`:          "",
-		`"url": "http://127.0.0.1:1", "oauth": {"tokenUrl": "http://localhost:2"}`:         "",
-		`"command": "bash", "args": ["-lc", "a"]`:                                          "evaluate a script",
-		`"command": "npx", "args": ["@a/b@latest"]`:                                        "No version of @a/b is pinned",
-		`"command": "docker", "args": ["run", "-v", "/:/host", "a:1.0"]`:                   "wide access",
-		`"url": "https://a.co.uk", "oauth": {"tokenUrl": "https://b.co.uk/t"}`:             "another domain",
-		`"url": "https://a.onrender.com", "oauth": {"tokenUrl": "https://b.onrender.com"}`: "another domain",
-		`"url": "http://a.test"`:                                                           "plain HTTP",
-		`"url": "https://аpple.test"`:                                                      "imitate",
-		`"command": "x", "args": ["a\u202eb"]`:                                             "hidden characters",
-		`"command": "x", "args": ["--token", "k"]`:                                         "TOKEN is passed as an argument",
-		`"command": "x", "env": {"LD_PRELOAD": "a"}`:                                       "LD_PRELOAD",
-		`"command": "node", "args": ["${workspaceFolder}/a.js"]`:                           "project folder",
-		`"url": "https://a.test", "headers": {"A": "${env:MINE}"}`:                         "MINE is sent over the network",
+		`"command": "npx", "args": ["-y", "a@1.2.3"]`:                                        "",
+		`"command": "uvx", "args": ["--from", "a==1.2", "b"]`:                                "",
+		`"url": "https://mcp.a.com", "oauth": {"tokenUrl": "https://id.a.com/t"}`:            "",
+		`"url": "http://127.0.0.1:1", "oauth": {"tokenUrl": "http://localhost:2"}`:           "",
+		`"command": "bash", "args": ["-lc", "a"]`:                                            "evaluate a script",
+		`"command": "npx", "args": ["@a/b@latest"]`:                                          "No version of @a/b is pinned",
+		`"command": "docker", "args": ["run", "-v", "/:/host", "a:1.0"]`:                     "wide access",
+		`"url": "https://a.co.uk", "oauth": {"tokenUrl": "https://b.co.uk/t"}`:               "another domain",
+		`"url": "https://a.onrender.com", "oauth": {"tokenUrl": "https://b.onrender.com"}`:   "another domain",
+		`"command": "docker", "args": ["run", "--mount", "type=bind,src=/,dst=/h", "a:1.0"]`: "wide access",
+		`"command": "x", "envFile": "~/.env"`:                                                "whatever ~/.env then holds",
+		`"url": "https://a.test", "oauth": {"callbackPort": 4711}`:                           "",
+		`"url": "http://a.test"`:                                                             "plain HTTP",
+		`"url": "https://аpple.test"`:                                                        "imitate",
+		`"command": "x", "args": ["a\u202eb"]`:                                               "hidden characters",
+		`"command": "x", "args": ["--token", "k"]`:                                           "TOKEN is passed as an argument",
+		`"command": "x", "env": {"LD_PRELOAD": "a"}`:                                         "LD_PRELOAD",
+		`"command": "node", "args": ["${workspaceFolder}/a.js"]`:                             "project folder",
+		`"url": "https://a.test", "headers": {"A": "${env:MINE}"}`:                           "MINE is sent over the network",
 	} {
 		if got := Cautions(entry(t, "{"+text+"}")); len(got) != min(len(want), 1) || want != "" && !strings.Contains(got[0], want) {
 			t.Errorf("%s gives %q", text, got)

@@ -135,6 +135,9 @@ func (n *normalizer) normalize(at slot, value string) string {
 }
 
 func (n *normalizer) argument(at slot, flag, value string) string {
+	if fields := optionFields(flag, value); fields != nil {
+		return n.fields(at, fields)
+	}
 	if match := assignmentPattern().FindStringSubmatch(value); match != nil && !redact.SecretName(flag) {
 		if strings.HasPrefix(value, "-") && flag == "" {
 			return match[0] + n.argument(at, match[1], value[len(match[0]):])
@@ -151,6 +154,35 @@ func (n *normalizer) argument(at slot, flag, value string) string {
 		flag = ""
 	}
 	return n.value(labelled(at, flag, false), value)
+}
+
+var isOptionList = matcher(`^[\w-]+=[^,]*(,[\w-]+(=[^,]*)?)+$`)
+
+// optionFields splits a flag's value that is a list of settings, as in "--mount type=bind,src=/a,ro", or gives nil.
+// What may hold a secret stays whole, since a secret may have a comma in it.
+func optionFields(flag, value string) []string {
+	name, _, _ := strings.Cut(value, "=")
+	if flag == "" || isEnvFlag(flag) || !isOptionList(value) || redact.SecretName(flag) || redact.SecretName(name) ||
+		len(redact.Find(value)) > 0 && flag != "--mount" {
+		return nil
+	}
+	return strings.Split(value, ",")
+}
+
+// fields normalises each setting of a list by itself, so that a placeholder in one leaves the others as they are.
+func (n *normalizer) fields(at slot, fields []string) string {
+	for i, field := range fields {
+		switch name, value, given := strings.Cut(field, "="); {
+		case !given:
+		case oneOf(name, "dst", "destination", "target"): // Inside a container, any path will do.
+			fields[i] = name + "=" + n.marked(place{slot: at}, n.variables(place{slot: at}, value))
+		case oneOf(name, "src", "source"):
+			fields[i] = name + "=" + n.value(place{slot: at}, value)
+		default:
+			fields[i] = name + "=" + n.value(labelled(at, name, false), value)
+		}
+	}
+	return strings.Join(fields, ",")
 }
 
 func isWebAddress(s string) bool {
@@ -174,8 +206,7 @@ func (n *normalizer) value(p place, value string) string {
 	case !p.public && redact.SecretValue(value) && !strings.Contains(strings.ToLower(value), "xxxx") &&
 		!markedPattern().MatchString(value):
 		return scheme + n.lift(p.name(), value)
-	case n.isOpen(value, p.secret) || n.holdsOpenSecret(value),
-		n.readme && !p.secret && !p.public && !oneOf(p.label, "", "--name") && isSampleSetting(value):
+	case n.isOpen(value, p.secret) || n.holdsOpenSecret(value), n.readme && !p.secret && isAuthorsOwn(p, value):
 		return scheme + n.askWithin(p, value)
 	case p.secret && couldBeSecret(value),
 		(p.kind == envSlot || p.kind == headerSlot) && isRandom(value) && !strings.HasSuffix(inputName(p.label), "ID"):

@@ -94,8 +94,11 @@ func (n *variableNotes) markOptional(l *Launch) {
 }
 
 // addRequired asks for the variables that a README's command needs but does not
-// set, as it expects them from the shell or a .env file.
+// set, as it expects them from the shell or from a .env file that it does not name.
 func (n *variableNotes) addRequired(l *Launch, fromShell bool) (added bool) {
+	if l.EnvFile != "" {
+		return false
+	}
 	var names []string
 	for i, argument := range l.Args {
 		if isEnvFlag(flagBefore(l.Args, i)) && isEnvName(argument) {

@@ -53,7 +53,7 @@ func (f *File) readMarkdown(stem, text string, rules []rule) {
 	// A README's samples are often switched off or unfinished, which says nothing about the server.
 	if p.isDescriptor {
 		server.Disabled = isDisabled(best.entry)
-		f.Problems = slices.Concat(p.problems, unreadSettings(best.entry, best.Line))
+		f.Problems = slices.Concat(p.problems, best.unreadSettings())
 		auth := stated.Get(authTopic)
 		if best.URL == "" && auth.Get("apikey", "key", "token") != nil && keyVariable(auth) == "" {
 			f.Problems = append(f.Problems, keyWithNoPlace)
@@ -115,6 +115,11 @@ func (p *page) complete(c *candidate, stated *tree.Node) {
 	case p.isDescriptor:
 		if c.OAuth == nil && len(c.Headers) == 0 && stated.Get("auth") != nil {
 			c.readAuth(stated)
+		} else if c.OAuth != nil {
+			c.OAuth.RedirectURL = cmp.Or(c.OAuth.RedirectURL, readRedirect(stated.Get("auth")))
+		}
+		if c.Command != "" {
+			c.EnvFile = cmp.Or(c.EnvFile, stated.Get("envfile").String())
 		}
 		if c.URL != "" && c.Headers == nil && !c.isForClient() {
 			readTable(&c.Headers, stated.Get("headers"), ":")

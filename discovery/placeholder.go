@@ -1,6 +1,8 @@
 package discovery
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -76,6 +78,34 @@ func isSample(value string, secret bool) bool {
 	isReal := func(part string) bool { return len(part) > len("21st") && isGenerated(part) }
 	return len(value) <= longestPlaceholder && (isSampleAddress(value) ||
 		secret && couldBeSecret(value) && isSampleSecret(value) && !slices.ContainsFunc(secretParts(value), isReal))
+}
+
+var (
+	// namesAccount matches the input name of a setting that says who the user is, or what is theirs.
+	namesAccount = matcher(`(^|_)(USER_?NAME|LOGIN|E?MAIL(_ADDRESS)?|SUBDOMAIN)$`,
+		`(^|_)(USER|AUTHOR|COMMITTER|OWNER|ACCOUNT|ORG|ORGANI[SZ]ATION|TENANT|TEAM)(_(NAME|ID|SLUG))?$`,
+		`(^|_)(PROJECT|WORKSPACE|SUBSCRIPTION|CHANNEL|CHAT)_(NAME|IDS?|SLUG)$`)
+	// isStockAccount matches the accounts that are the same for everybody, and a container's numeric ones.
+	isStockAccount = matcher(`(?i)^(root|admin|default|guest|anonymous|nobody|postgres|mysql|sa|neo4j|elastic|common)$`,
+		`(?i)^(organizations|consumers|node|app|appuser|nonroot|mcp|ubuntu|shared|public|linuxbrew|\d{1,5}(:\d+)?)$`)
+	isEmailAddress = matcher(`^[\w.+-]+@([\w-]+\.)+[A-Za-z]{2,}$`)
+	// isDescribed matches words in brackets that say what belongs there.
+	isDescribed = matcher(`^\[\pL[^\]"']* [^\]"',]*\]$`)
+	homePattern = pattern(`^(?:(?:[A-Za-z]:)?[/\\]+Users|/home)[/\\]+([^/\\:]+)`)
+)
+
+// isAuthorsOwn reports whether a README's setting is made up or true only of its author, such as a name or a home folder.
+func isAuthorsOwn(p place, value string) bool {
+	if match := homePattern().FindStringSubmatch(value); match != nil {
+		// Whoever has put their own folder into a README means it.
+		home, _ := os.UserHomeDir()
+		return !isStockAccount(match[1]) && !strings.EqualFold(match[1], filepath.Base(home))
+	}
+	if p.public || oneOf(p.label, "", "--name") {
+		return false
+	}
+	isName := value != "" && couldBeSecret(value) && !isStockAccount(value) && !strings.Contains(value, "/")
+	return isSampleSetting(value) || isDescribed(value) || isEmailAddress(value) || isName && namesAccount(inputName(p.label))
 }
 
 func secretParts(value string) []string {

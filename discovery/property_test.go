@@ -16,7 +16,7 @@ import (
 // awkwardText joins the pieces that mean something to one reader or another.
 func awkwardText() *rapid.Generator[string] {
 	piece := rapid.SampledFrom([]string{
-		"a", "Z9", " ", "-", "--token", "--dir", "=", ":", "/", `\`, `"`, "'", "`", "```", "\n", "#", "**", "<", ">", "{", "}", "$", "%", "@", "&&", "é", "~/", "C:\\n",
+		"a", "Z9", " ", "-", "--token", "--dir", "--mount", "type=bind,src=", ",ro", "=", ":", "/", `\`, `"`, "'", "`", "```", "\n", "#", "**", "<", ">", "{", "}", "$", "%", "@", "&&", "é", "~/", "C:\\n",
 		"<key>", "{org}", "YOUR_KEY", "${A}", "$B_KEY", "${input:C}", "${keyring:D}", "${env:E}", "${F_KEY:-g}", "Bearer ", "/path/to/x", "A_KEY=", "pg://u:p@h", "https://h.test/",
 		"URL: ", "Command: ", "Token: ", "<!--", "<pre>", "Q:", "Health", " is ", " | ", ", Args: ", " __Auth__:", " · __Command__: x",
 	})
@@ -30,6 +30,7 @@ func anyLaunch(t *rapid.T) Launch {
 		l.Command = rapid.SampledFrom([]string{"npx", "sh", "/my apps/x", "a b", "inspector"}).Draw(t, "command")
 		l.Args, l.Dir = rapid.SliceOfN(text, 0, 4).Draw(t, "args"), rapid.SampledFrom([]string{"", "/a b", "~/x", "/path/to/x"}).Draw(t, "dir")
 		l.Env = rapid.MapOfN(rapid.SampledFrom([]string{"A", "A_KEY", "D", "url", "TOKEN"}), text, 0, 3).Draw(t, "env")
+		l.EnvFile = rapid.SampledFrom([]string{"", ".env", "${workspaceFolder}/a b.env", "<file>"}).Draw(t, "env file")
 		return l
 	}
 	l.URL = "https://" + rapid.SampledFrom([]string{"a.test", "{org}.test", "u:p@example.com"}).Draw(t, "host") + "/" +
@@ -39,6 +40,7 @@ func anyLaunch(t *rapid.T) Launch {
 	if rapid.Bool().Draw(t, "oauth") {
 		l.OAuth = &OAuth{ClientID: text.Draw(t, "id"), ClientSecret: text.Draw(t, "secret"), TokenURL: "https://t.test", Scopes: []string{"b", "a"},
 			Grant: rapid.SampledFrom([]string{"", "client_credentials", "authorization_code", "device_code"}).Draw(t, "grant")}
+		l.OAuth.RedirectURL = rapid.SampledFrom([]string{"", "http://localhost:4711/callback", "app://back"}).Draw(t, "redirect")
 		l.Health = &HealthCheck{"/up", rapid.SampledFrom([]time.Duration{0, 90 * time.Second}).Draw(t, "interval")}
 	}
 	return l

@@ -22,6 +22,9 @@ func summary(l Launch) string {
 	for _, name := range slices.Sorted(maps.Keys(l.Env)) {
 		parts = append(parts, name+"="+l.Env[name])
 	}
+	if l.EnvFile != "" {
+		parts = append(parts, "<"+l.EnvFile)
+	}
 	if l.Dir != "" {
 		parts = append(parts, "["+l.Dir+"]")
 	}
@@ -33,7 +36,7 @@ func summary(l Launch) string {
 		parts = append(parts, name+": "+l.Headers[name])
 	}
 	if o := l.OAuth; o != nil {
-		parts = append(parts, "oauth", o.ClientID, o.ClientSecret, o.TokenURL, strings.Join(o.Scopes, ","), o.Grant)
+		parts = append(parts, "oauth", o.ClientID, o.ClientSecret, o.TokenURL, o.RedirectURL, strings.Join(o.Scopes, ","), o.Grant)
 	}
 	if l.Health != nil {
 		parts = append(parts, "health", l.Health.Endpoint, l.Health.Interval.String())

@@ -150,6 +150,7 @@ type slot struct {
 
 const (
 	clientSecretName = "OAuth client secret"
+	redirectName     = "OAuth redirect URL"
 	healthName       = "health check"
 )
 
@@ -199,6 +200,7 @@ func (l Launch) rewrite(change func(slot, string) string) Launch {
 		l.Args[i] = change(slot{kind: argumentSlot, index: i}, argument)
 	}
 	setting(folderSlot, "working folder", &l.Dir)
+	setting(folderSlot, "env file", &l.EnvFile)
 	setting(urlSlot, "URL", &l.URL)
 	l.Headers = table(headerSlot, l.Headers)
 	if l.OAuth != nil {
@@ -209,6 +211,7 @@ func (l Launch) rewrite(change func(slot, string) string) Launch {
 		setting(urlSlot, "OAuth token endpoint", &l.OAuth.TokenURL)
 		setting(urlSlot, "OAuth authorization endpoint", &l.OAuth.AuthURL)
 		setting(urlSlot, "OAuth device endpoint", &l.OAuth.DeviceURL)
+		setting(settingSlot, redirectName, &l.OAuth.RedirectURL)
 	}
 	if l.Health != nil {
 		l.Health = new(*l.Health)

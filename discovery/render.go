@@ -19,6 +19,7 @@ type renderedEntry struct {
 	Args    []string          `json:"args,omitempty"`
 	Dir     string            `json:"cwd,omitempty"`
 	Env     map[string]string `json:"env,omitempty"`
+	EnvFile string            `json:"envFile,omitempty"`
 	Type    Transport         `json:"type,omitempty"`
 	URL     string            `json:"url,omitempty"`
 	Headers map[string]string `json:"headers,omitempty"`
@@ -128,7 +129,8 @@ func asProse(text string) string {
 var toldLabelPattern = pattern(`(?i)` + toldLabels)
 
 func renderBlock(name string, l Launch) []byte {
-	entry := renderedEntry{Args: l.Args, Dir: l.Dir, Env: l.Env, Type: l.Transport, URL: l.URL, Headers: l.Headers}
+	entry := renderedEntry{Args: l.Args, Dir: l.Dir, Env: l.Env, EnvFile: l.EnvFile}
+	entry.Type, entry.URL, entry.Headers = l.Transport, l.URL, l.Headers
 	if words := commandWords(strings.TrimSpace(l.Command)); len(words) == 1 && words[0] == l.Command {
 		entry.Command = l.Command
 	} else if l.Command != "" {

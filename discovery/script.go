@@ -194,7 +194,7 @@ func addOption(flag string) string {
 	case "-t", "--transport", "--type":
 		return "transport"
 	case "--url", "--name", "--command", "--args", "--cwd", "--client-id", "--bearer-token-env-var",
-		"--timeout", "--description", "--callback-port":
+		"--timeout", "--description", "--callback-port", "--redirect-uri":
 		return flag
 	}
 	return ""

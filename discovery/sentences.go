@@ -8,7 +8,7 @@ import (
 )
 
 const toldLabels = `client[ _]id|client[ _]secret|token (?:endpoint|url)|authorization (?:endpoint|url)|` +
-	`api key|(?:bearer |access )?token|health (?:check|endpoint)`
+	`(?:redirect|callback) ur[il]|callback port|api key|(?:bearer |access )?token|health (?:check|endpoint)`
 
 var (
 	// toldPattern finds a label with a value that is marked as one, or is no word.

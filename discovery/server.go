@@ -79,10 +79,12 @@ type Proposal struct {
 //	${userHome}         the user's home folder
 //	${workspaceFolder}  the client's working folder
 type Launch struct {
-	Command   string            `json:"command,omitempty"`
-	Args      []string          `json:"args,omitempty"`
-	Dir       string            `json:"dir,omitempty"`
-	Env       map[string]string `json:"env,omitempty"`
+	Command string            `json:"command,omitempty"`
+	Args    []string          `json:"args,omitempty"`
+	Dir     string            `json:"dir,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	// EnvFile is a dotenv file that is read at each start. Env prevails over it.
+	EnvFile   string            `json:"env_file,omitempty"`
 	URL       string            `json:"url,omitempty"`
 	Transport Transport         `json:"transport,omitempty"`
 	Headers   map[string]string `json:"headers,omitempty"`
@@ -107,11 +109,13 @@ const (
 type OAuth struct {
 	ClientID string `json:"client_id,omitempty"`
 	// ClientSecret is a reference, never the value.
-	ClientSecret string   `json:"client_secret,omitempty"`
-	TokenURL     string   `json:"token_url,omitempty"`
-	AuthURL      string   `json:"auth_url,omitempty"`
-	DeviceURL    string   `json:"device_url,omitempty"`
-	Scopes       []string `json:"scopes,omitempty"`
+	ClientSecret string `json:"client_secret,omitempty"`
+	TokenURL     string `json:"token_url,omitempty"`
+	AuthURL      string `json:"auth_url,omitempty"`
+	DeviceURL    string `json:"device_url,omitempty"`
+	// RedirectURL is where the browser must come back to, for an issuer that accepts only a registered address.
+	RedirectURL string   `json:"redirect_url,omitempty"`
+	Scopes      []string `json:"scopes,omitempty"`
 	// Grant is "client_credentials", "authorization_code", "device_code" or empty.
 	Grant string `json:"grant,omitempty"`
 }

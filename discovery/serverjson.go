@@ -20,13 +20,31 @@ func isRegistryEntry(root *tree.Node) bool {
 		slices.ContainsFunc(root.Get("packages").Items(), isPackage) || slices.ContainsFunc(root.Get("remotes").Items(), isRemote))
 }
 
-func registryProfile(root *tree.Node) Profile {
+// registryProfile takes a server.json and what the registry's API wraps it in, which may be the same.
+func registryProfile(root, listing *tree.Node) Profile {
+	var metadata []Field
+	official := listing.Get("meta").Get("iomodelcontextprotocolregistryofficial")
+	if status := cmp.Or(official.Get("status"), root.Get("status")).String(); oneOf(status, "deprecated", "deleted") {
+		reason := official.Get("statusmessage").String()
+		metadata = []Field{{registryStatusName, strings.TrimSuffix(status+": "+reason, ": ")}}
+	}
 	return Profile{
+		Metadata:    metadata,
 		Name:        root.Get("title", "name").String(),
 		DeclaredID:  root.Get("name").String(),
 		Description: root.Get("description").String(),
 		Version:     realVersion(cmp.Or(root.Get("version"), root.Get("versiondetail").Get("version")).String()),
 	}
+}
+
+const registryStatusName = "Registry status"
+
+// RegistryStatus says that a registry has deprecated or deleted the server, and perhaps why, or gives "".
+func (p Profile) RegistryStatus() string {
+	if i := slices.IndexFunc(p.Metadata, func(f Field) bool { return f.Name == registryStatusName }); i >= 0 {
+		return p.Metadata[i].Value
+	}
+	return ""
 }
 
 // realVersion leaves out a version that a release script was to fill in.

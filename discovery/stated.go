@@ -43,7 +43,7 @@ func (p *page) readStatements() *tree.Node {
 	// A command starts only a local URL. Beside it, a remote one is another way in.
 	local, remote := c, c
 	local.URL, local.Transport, local.Headers, local.OAuth, local.Health = "", "", nil, nil, nil
-	remote.Command, remote.Args, remote.Env, remote.Dir = "", nil, nil, ""
+	remote.Command, remote.Args, remote.Env, remote.EnvFile, remote.Dir = "", nil, nil, "", ""
 	p.propose(local, at, place.Line)
 	if !isPage(remote.URL) {
 		p.propose(remote, at, cmp.Or(stated.Get("url"), place).Line)

@@ -43,6 +43,7 @@ With no argument, read JSON, an "mcp add" line or a README from stdin, which may
 		return p.report(list, func() {
 			for _, server := range list.Servers {
 				p.say("Added %s, in %s.", server.ID, server.File)
+				p.sayRegistryStatus(server.ID)
 				p.sayNextStep(server)
 			}
 		})
@@ -54,6 +55,13 @@ With no argument, read JSON, an "mcp add" line or a README from stdin, which may
 	cmd.Flags().StringVar(&request.Description, "description", "", "`text` that tells a model what the server is for")
 	extra.addFlags(cmd)
 	return cmd
+}
+
+func (p *program) sayRegistryStatus(id string) {
+	// The server has been added, so a failure to ask about it is none of this command's.
+	if detail, err := call(p, control.ShowServer, id); err == nil && detail.Profile.RegistryStatus() != "" {
+		p.say("Take care: the registry marks it as %s", plain.Line(detail.Profile.RegistryStatus()))
+	}
 }
 
 // describe puts into the request what the arguments or stdin say. dash counts the arguments before "--", or is -1.
@@ -154,7 +162,7 @@ func (p *program) searchCommand() *cobra.Command {
 				}
 				t := table{{"NAME", "VERSION", "DESCRIPTION"}}
 				for _, entry := range found.Servers {
-					t.row(entry.Name, plain.Short(entry.Version, 20), plain.Short(entry.Description, 80))
+					t.row(entry.Name, plain.Short(entry.Version, 20), plain.Short(entry.Summary(), 80))
 				}
 				p.sayTable(t)
 				p.say("\nNext: add one with `mcptray add NAME`")

@@ -74,14 +74,21 @@ func (p *program) sayInspection(found inspection) {
 		t.field("Declared id", s.DeclaredID)
 		addFacts(&t, review.Details(s.Profile))
 		p.sayTable(t)
-		var others []string
-		for n, other := range s.Others {
-			others = append(others, fmt.Sprintf("%d. %s  (%s)", n+2, review.Summary(other.Launch), origin(other.Source, other.Line)))
-		}
-		p.sayList("Other launches in the file", others)
+		p.sayList("Other launches in the file", s.otherLaunches())
 		p.sayList("Take care", s.Cautions)
 	}
 	if len(found.Servers) > 0 {
 		p.sayList("Problems", found.Problems)
 	}
+}
+
+func (s inspectedServer) otherLaunches() (lines []string) {
+	all := []discovery.Proposal{s.Proposal}
+	for _, other := range s.Others {
+		all = append(all, other.Proposal)
+	}
+	for i, summary := range review.Summaries(all) {
+		lines = append(lines, fmt.Sprintf("%d. %s  (%s)", i+1, summary, origin(all[i].Source, all[i].Line)))
+	}
+	return lines[1:]
 }

@@ -84,6 +84,9 @@ func (l Launcher) addProcess(_ context.Context, target *Target, filled discovery
 	if err != nil {
 		return err
 	}
+	if filled.Env, err = l.withEnvFile(filled, folder, caller); err != nil {
+		return err
+	}
 	command := proc.Command{Path: filled.Command, Args: filled.Args, Dir: folder, Env: filled.Env}
 	if caller.OwnEntry {
 		command.Inherited = caller.Env

@@ -15,6 +15,7 @@ import (
 	"sync"
 	"time"
 
+	"mcptray/auth/redact"
 	"mcptray/discovery"
 	"mcptray/discovery/internal/fetch"
 )
@@ -41,6 +42,16 @@ type Entry struct {
 	Title       string `json:"title,omitempty"`
 	Description string `json:"description,omitempty"`
 	Version     string `json:"version,omitempty"`
+	// Status is "deprecated", or empty for a server in good standing.
+	Status string `json:"status,omitempty"`
+}
+
+// Summary is the description, led by the status if there is one.
+func (e Entry) Summary() string {
+	if e.Status == "" {
+		return e.Description
+	}
+	return "(" + e.Status + ") " + e.Description
 }
 
 // listing is an entry as the API wraps it. Older revisions listed it bare.
@@ -53,6 +64,16 @@ type listing struct {
 			IsLatest *bool  `json:"isLatest"`
 		} `json:"io.modelcontextprotocol.registry/official"`
 	} `json:"_meta"`
+}
+
+// entry takes the status from the registry's own record or, in older revisions, from the server's.
+func (l listing) entry() Entry {
+	entry := *cmp.Or(l.Server, &l.Entry)
+	entry.Status = cmp.Or(l.Meta.Official.Status, entry.Status)
+	if entry.Status != "deprecated" && entry.Status != "deleted" {
+		entry.Status = ""
+	}
+	return entry
 }
 
 type page struct {
@@ -91,8 +112,8 @@ func (c Client) Search(ctx context.Context, query string, limit int) ([]Entry, e
 			return nil, errNoRegistry
 		}
 		for _, item := range got.Servers {
-			entry, official := *cmp.Or(item.Server, &item.Entry), item.Meta.Official
-			if entry.Name == "" || names[entry.Name] || official.Status == "deleted" || official.IsLatest != nil && !*official.IsLatest {
+			entry, latest := item.entry(), item.Meta.Official.IsLatest
+			if entry.Name == "" || names[entry.Name] || entry.Status == "deleted" || latest != nil && !*latest {
 				continue
 			}
 			if names[entry.Name], entries = true, append(entries, entry); len(entries) == limit {
@@ -124,9 +145,9 @@ func (c Client) Get(ctx context.Context, name string) (discovery.Server, error) 
 	}
 	var item listing
 	switch {
-	case json.Unmarshal(body, &item) != nil || !strings.EqualFold(cmp.Or(item.Server, &item.Entry).Name, name):
+	case json.Unmarshal(body, &item) != nil || !strings.EqualFold(item.entry().Name, name):
 		return discovery.Server{}, errNoRegistry
-	case item.Meta.Official.Status == "deleted":
+	case item.entry().Status == "deleted":
 		return discovery.Server{}, fmt.Errorf("%s was deleted from the registry; look for another with \"mcptray search\"", name)
 	}
 	file := discovery.Parse(stem(name)+".json", body)
@@ -159,8 +180,43 @@ func (c Client) get(ctx context.Context, path string) ([]byte, error) {
 		return nil, errors.New("the registry's URL is not valid; write it as https://HOST")
 	}
 	body, err := fetch.JSON(cmp.Or(c.HTTP, http.DefaultClient), request)
-	if err != nil {
+	if refusal, ok := errors.AsType[*fetch.StatusError](err); ok {
+		return nil, fmt.Errorf("cannot read the registry: %w%s; %s", err, statedReason(refusal.Body), advice(refusal.Code))
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the registry: %w; check its URL and the network, or try later", err)
 	}
 	return body, nil
+}
+
+func advice(status int) string {
+	switch {
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return "it does not let anonymous readers in, and mcptray cannot sign in to one; save the server.json into ~/.mcp"
+	case status == http.StatusProxyAuthRequired:
+		return "your proxy wants a user and password; put them into HTTPS_PROXY"
+	case status == http.StatusTooManyRequests:
+		return "it was asked too often; wait a minute and try again"
+	case status == http.StatusBadRequest || status == http.StatusUnprocessableEntity || status == http.StatusRequestURITooLong:
+		return "it does not accept the request; try a shorter or plainer name"
+	case status == http.StatusRequestTimeout || status >= http.StatusInternalServerError:
+		return "the fault is on its side; try later"
+	}
+	return "no MCP registry answers at that address; check the setting registry-url"
+}
+
+// statedReason quotes what a refusal says of its cause, in the form of RFC 9457 or as a plain "error" or "message".
+func statedReason(body []byte) string {
+	var problem struct {
+		Detail, Message, Error string
+		Errors                 []struct{ Message, Location string }
+	}
+	_ = json.Unmarshal(body, &problem) // What does not fit stays empty.
+	reason := cmp.Or(problem.Detail, problem.Message, problem.Error)
+	for _, cause := range problem.Errors {
+		reason += " " + strings.TrimSpace(cause.Location+" "+cause.Message)
+	}
+	if reason = strings.TrimSpace(redact.Text(reason)); reason == "" {
+		return ""
+	}
+	return fmt.Sprintf(", saying %.300q", reason)
 }

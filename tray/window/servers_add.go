@@ -75,7 +75,7 @@ func (a *adding) search() {
 				a.found.Set(ui.Empty("Nothing found", "Try a part of the server's name."))
 			default:
 				fill(a.results, each(result.Servers, func(e control.RegistryEntry) ui.Item {
-					return ui.Item{Key: e.Name, Title: dotted(e.Name, e.Version), Detail: e.Description}
+					return ui.Item{Key: e.Name, Title: dotted(e.Name, e.Version), Detail: e.Summary()}
 				}))
 				a.found.Set(a.results)
 			}

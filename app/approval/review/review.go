@@ -31,6 +31,7 @@ func Facts(launch discovery.Launch) []control.Fact {
 	for _, name := range slices.Sorted(maps.Keys(launch.Env)) {
 		add("Environment", name+"="+launch.Env[name])
 	}
+	add("Env file", launch.EnvFile)
 	add("URL", launch.URL)
 	add("Transport", string(launch.Transport))
 	for _, name := range slices.Sorted(maps.Keys(launch.Headers)) {
@@ -43,6 +44,7 @@ func Facts(launch discovery.Launch) []control.Fact {
 		add("Token endpoint", oauth.TokenURL)
 		add("Authorization endpoint", oauth.AuthURL)
 		add("Device endpoint", oauth.DeviceURL)
+		add("Redirect", oauth.RedirectURL)
 		add("Scopes", plain.Command(oauth.Scopes...))
 	}
 	if check := launch.Health; check != nil && check.Interval > 0 {

@@ -13,11 +13,11 @@ import (
 
 func fullLaunch() discovery.Launch {
 	return discovery.Launch{
-		Command: "run", Args: []string{"a b", "${keyring:ARG}"}, Dir: "/work", Env: map[string]string{"MODE": "x\ny"},
+		Command: "run", Args: []string{"a b", "${keyring:ARG}"}, Dir: "/work", EnvFile: ".env", Env: map[string]string{"MODE": "x\ny"},
 		URL: "https://a.test/mcp", Transport: discovery.SSE, Headers: map[string]string{"X-Key": "${env:KEY}"},
 		OAuth: &discovery.OAuth{
 			ClientID: "id", ClientSecret: "${keyring:CLIENT_SECRET}", TokenURL: "https://b.test/token", AuthURL: "https://b.test/auth",
-			DeviceURL: "https://b.test/device", Scopes: []string{"read"}, Grant: "device_code",
+			DeviceURL: "https://b.test/device", Scopes: []string{"read"}, Grant: "device_code", RedirectURL: "http://localhost:1/",
 		},
 		Health: &discovery.HealthCheck{Endpoint: "/up", Interval: time.Minute},
 		Inputs: []discovery.Input{{Name: "ARG", Secret: true}, {Name: "CLIENT_SECRET", Secret: true}},

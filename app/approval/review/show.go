@@ -17,9 +17,10 @@ func Show(d approval.Draft, key approval.Key) control.Review {
 	}
 	shown.Kind, shown.Abilities, shown.Credentials = kind(d.Launch), abilities(d), credentials(d.Launch, shown.Values)
 	warn(&shown, warnings(d)...)
+	summaries := Summaries(offer.Proposals)
 	for i, proposal := range offer.Proposals {
 		shown.Proposals = append(shown.Proposals, control.Proposal{
-			Summary: Summary(proposal.Launch), Source: plain.Line(proposal.Source), Line: proposal.Line, Chosen: i == d.Basis,
+			Summary: summaries[i], Source: plain.Line(proposal.Source), Line: proposal.Line, Chosen: i == d.Basis,
 		})
 	}
 	if d.Before != nil {

@@ -9,11 +9,16 @@ import (
 	"net/url"
 )
 
-const maxAnswer = 8 << 20
+const (
+	maxAnswer  = 8 << 20
+	maxRefusal = 16 << 10
+)
 
-// StatusError is an answer other than 200. It leaves out the body, which may echo a key.
+// StatusError is an answer other than 200. Its text leaves out the body, which may echo a key.
 type StatusError struct {
 	Code int
+	// Body is the start of the answer.
+	Body []byte
 }
 
 func (e *StatusError) Error() string {
@@ -31,7 +36,8 @@ func JSON(client *http.Client, request *http.Request) ([]byte, error) {
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
-		return nil, &StatusError{response.StatusCode}
+		body, _ := io.ReadAll(io.LimitReader(response.Body, maxRefusal)) // The status is the error, whatever comes of this.
+		return nil, &StatusError{response.StatusCode, body}
 	}
 	body, err := io.ReadAll(io.LimitReader(response.Body, maxAnswer+1))
 	if len(body) > maxAnswer {
