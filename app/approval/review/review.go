@@ -32,6 +32,7 @@ func Facts(launch discovery.Launch) []control.Fact {
 		add("Environment", name+"="+launch.Env[name])
 	}
 	add("Env file", launch.EnvFile)
+	add("Taken as written", strings.Join(launch.Literal, ", "))
 	add("URL", launch.URL)
 	add("Transport", string(launch.Transport))
 	for _, name := range slices.Sorted(maps.Keys(launch.Headers)) {

@@ -19,8 +19,9 @@ func fullLaunch() discovery.Launch {
 			ClientID: "id", ClientSecret: "${keyring:CLIENT_SECRET}", TokenURL: "https://b.test/token", AuthURL: "https://b.test/auth",
 			DeviceURL: "https://b.test/device", Scopes: []string{"read"}, Grant: "device_code", RedirectURL: "http://localhost:1/",
 		},
-		Health: &discovery.HealthCheck{Endpoint: "/up", Interval: time.Minute},
-		Inputs: []discovery.Input{{Name: "ARG", Secret: true}, {Name: "CLIENT_SECRET", Secret: true}},
+		Literal: []string{"MODE"},
+		Health:  &discovery.HealthCheck{Endpoint: "/up", Interval: time.Minute},
+		Inputs:  []discovery.Input{{Name: "ARG", Secret: true}, {Name: "CLIENT_SECRET", Secret: true}},
 	}
 }
 
