@@ -9,6 +9,7 @@ import (
 
 	"mcptray/app/approval"
 	"mcptray/app/approval/book"
+	"mcptray/app/approval/consent"
 	"mcptray/app/catalog"
 	"mcptray/app/catalog/findings"
 	"mcptray/app/clients"
@@ -56,6 +57,8 @@ type parts struct {
 	profiles *profiles.Profiles
 	findings *findings.Findings
 	calls    *activity.Calls
+	traces   activity.Traces
+	desk     *consent.Desk
 	notices  *notices.Notices
 	hub      events.Hub
 
@@ -106,10 +109,11 @@ func assemble(options Options, db *store.Store) (*parts, error) {
 			return &p.keeper.Account(server).Masker
 		},
 	}
+	p.desk = newDesk(p)
 	p.gateway = gateway.New(gateway.Options{
 		Catalog: p.catalog, Pool: p.pool, Findings: p.findings, OwnTools: ownTools(p), Called: news.called,
-		CheckOwnEntry: p.checkOwnEntry,
-		ProjectOf:     func(folder string) string { return launch.Project(folder, h.User) },
+		CheckOwnEntry: p.checkOwnEntry, AskUser: p.desk.Ask,
+		ProjectOf: func(folder string) string { return launch.Project(folder, h.User) },
 	})
 	p.profiles, errs[5] = profiles.Open(db, p.catalog)
 	if err := errors.Join(errs[:]...); err != nil {

@@ -12,6 +12,8 @@ func (a *App) routes() *control.Mux {
 	a.routeSystem(mux)
 	routeServers(mux, a.parts)
 	routeClients(mux, a.parts)
+	routeGuards(mux, a.desk)
+	debugging{a.parts}.route(mux)
 	routeFindings(mux, a.findings)
 	return mux
 }
@@ -84,9 +86,10 @@ func (a *App) routeSystem(mux *control.Mux) {
 	control.Handle(mux, control.SetSettings, a.changeSettings)
 	control.Handle(mux, control.GetOverview, func(ctx context.Context, _ control.None) (control.Overview, error) {
 		count, _ := a.findings.Count(ctx) // the tray does without it; `doctor` says what is wrong
-		return control.Overview{Servers: serverCalls{a.parts}.list().Servers, Findings: count, Settings: a.settings.All()}, nil
+		return control.Overview{
+			Servers: serverCalls{a.parts}.list().Servers, Findings: count, Settings: a.settings.All(), Waiting: a.desk.Waiting(),
+		}, nil
 	})
-	control.Handle(mux, control.GetActivity, func(_ context.Context, q control.ActivityQuery) (control.Activity, error) { return a.calls.Query(q) })
 	control.Handle(mux, control.Doctor, doctor{a}.examine)
 	control.Handle(mux, control.GetGoroutines, control.Goroutines)
 	control.Handle(mux, control.Uninstall, a.uninstall)

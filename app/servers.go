@@ -45,7 +45,7 @@ func (c serverCalls) show(_ context.Context, id string) (control.Detail, error) 
 	observed, log := c.observe(s), c.pool.Logs(id)
 	detail := control.Detail{
 		Server: s.Row(observed), Health: observed.Health, FollowTools: s.FollowTools, Projects: s.Projects,
-		NotFor: s.NotFor, PlainSecrets: s.PlainSecrets(), Log: log[max(0, len(log)-shownLogLines):],
+		NotFor: s.NotFor, Ask: s.Ask, PlainSecrets: s.PlainSecrets(), Log: log[max(0, len(log)-shownLogLines):],
 	}
 	if len(s.OwnEntries)+len(s.NotIn) > 0 || !s.Withheld.IsZero() {
 		detail.Audience = review.Audience(s.Choices)
@@ -129,6 +129,9 @@ func toolNamed(s approval.Server, known catalog.Summary, name string) string {
 }
 
 func (c serverCalls) configure(_ context.Context, options control.ServerOptions) error {
+	if err := c.checkAsked(options); err != nil {
+		return err
+	}
 	return c.book.Change(options.ID, approval.Configure(options))
 }
 

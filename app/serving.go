@@ -26,6 +26,7 @@ func (p *parts) serve(servers []approval.Server) {
 		} else if p.gateway.Serves(s.ID) {
 			p.catalog.Withdraw(s.ID)
 			p.pool.Remove(s.ID)
+			p.traces.Of(s.ID).Switch(false)
 		}
 	}
 	p.catalog.Serve(policies...)
@@ -40,7 +41,7 @@ func (p *parts) serve(servers []approval.Server) {
 func policyOf(s approval.Server) catalog.Policy {
 	profile := s.Approval.Profile
 	return catalog.Policy{
-		ID: s.ID, Name: cmp.Or(profile.Name, s.ID), Description: profile.Description,
+		ID: s.ID, Name: cmp.Or(profile.Name, s.ID), Description: profile.Description, Ask: s.Ask,
 		ToolsOff: s.ToolsOff, FollowChanges: s.FollowTools, Shared: s.EffectiveSharing() != approval.PerClient,
 		Projects: s.Projects, NotFor: s.NotFor, OwnEntries: s.OwnEntries, Withheld: s.Withheld, NotIn: s.NotIn,
 	}
@@ -54,7 +55,7 @@ func (p *parts) specOf(s approval.Server) pool.Spec {
 	launcher, approved := p.launcherOf(s), s.Approval.Launch
 	want, _ := launcher.Account.State()
 	spec := pool.Spec{
-		ID: s.ID, Generation: s.Generation, Launch: launcher.Target, Sharing: s.EffectiveSharing(),
+		ID: s.ID, Generation: s.Generation, Launch: debugging{p}.traced(s.ID, launcher.Target), Sharing: s.EffectiveSharing(),
 		UsesProject: launcher.UsesProject(), WaitsForUser: want != "",
 	}
 	if check := approved.Health; check != nil {

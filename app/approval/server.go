@@ -42,8 +42,10 @@ type Record struct {
 
 // Choices are the user's settings for an approved server.
 type Choices struct {
-	Off         bool
-	ToolsOff    []string
+	Off      bool
+	ToolsOff []string
+	// Ask picks the tools whose calls wait for the user.
+	Ask         []string
 	FollowTools bool
 	// Projects, unless it is empty, holds the only folders in which the server is offered.
 	Projects []string

@@ -122,6 +122,9 @@ func Configure(options control.ServerOptions) Transition {
 		default:
 			s.Sharing = sharing
 		}
+		if options.Ask != nil {
+			s.Ask = With(*options.Ask)
+		}
 		if options.FollowTools != nil {
 			s.FollowTools = *options.FollowTools
 		}

@@ -8,6 +8,8 @@ import (
 
 	"mcptray/app/approval/pins"
 	"mcptray/app/catalog/schema"
+	"mcptray/app/catalog/wildcard"
+	"mcptray/app/control"
 	"mcptray/app/transport/wire"
 )
 
@@ -23,6 +25,7 @@ type Listing struct {
 	// Instructions are the server's latest that were accepted.
 	Instructions string
 
+	asked        *wildcard.List // of Policy.Ask
 	capabilities wire.Object
 	tables       [Kinds]table
 	// withholds is set if a tool is kept from every client, and hasApps if one has a user interface.
@@ -69,7 +72,7 @@ type style struct {
 }
 
 func newListing(server *Server, lists *Lists) *Listing {
-	l := &Listing{Policy: server.Policy, Lists: lists, withholds: len(server.ToolsOff) > 0}
+	l := &Listing{Policy: server.Policy, Lists: lists, withholds: len(server.ToolsOff) > 0, asked: wildcard.Parse(server.Ask)}
 	if lists == nil {
 		return l
 	}
@@ -110,6 +113,15 @@ func (l *Listing) fill(k Kind, accepted pins.Set) {
 			t.entries[i].Exposed, t.byExposed[name] = name, &t.entries[i]
 		}
 	}
+}
+
+// AsksBefore reports whether a call to a tool waits for the user.
+func (l *Listing) AsksBefore(tool *Entry) bool {
+	if len(l.Ask) == 0 {
+		return false
+	}
+	writes := slices.Contains(l.Ask, control.AskWrites) && !tool.ReadOnly()
+	return writes && !l.asked.LeavesOut(tool.Key) || l.asked.Picks(tool.Key)
 }
 
 // Offers reports whether the server declares a capability, given as its path.

@@ -13,6 +13,8 @@ import (
 type Policy struct {
 	ID, Name, Description string
 	ToolsOff              []string
+	// Ask picks the tools whose calls wait for the user, as in control.ServerOptions.
+	Ask []string
 	// FollowChanges accepts new and changed definitions without asking.
 	FollowChanges bool
 	// Shared is set if one instance serves several clients, which are then all listed the same.
@@ -30,12 +32,14 @@ type Policy struct {
 
 // Profile is what one client may use.
 type Profile struct {
-	// Servers lists the allowed servers. Nil allows all.
+	// Servers picks the allowed servers, as package wildcard does. Nil allows all.
 	Servers []string
-	// Tools lists the allowed tools of a server. A server with no entry allows all.
+	// Tools picks the allowed tools of a server. A server with no entry allows all.
 	Tools map[string][]string
 	// Search lists a few tools that find the rest, in place of them all.
 	Search bool
+	// ReadOnly allows only the tools that have readOnlyHint.
+	ReadOnly bool
 }
 
 // Snapshot is the served servers and the clients' profiles at one time.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"mcptray/app/catalog/wildcard"
 	"mcptray/app/transport/wire"
 )
 
@@ -31,29 +32,30 @@ type View struct {
 	Scope []string
 	// Search is set if tools are found by a search instead of being listed.
 	Search bool
+	// ReadOnly is set if the client has only the tools that are marked read-only.
+	ReadOnly bool
 	// Digests tells whether tools, prompts or resources differ between two views.
 	Digests [Templates]uint64
 
 	snapshot *Snapshot
 	// allowed holds the allowed tools of the servers that the profile limits.
-	allowed    map[string]map[string]bool
+	allowed    map[string]*wildcard.List
 	sharedApps func() map[string]bool
 }
 
 // View returns what an audience sees. Own gives the lists of its own instance of a server, or nil.
 func (s *Snapshot) View(a Audience, own func(server string) *Lists) *View {
 	profile := s.profiles[a.Client]
-	v := &View{Audience: a, snapshot: s, Search: profile.Search && a.Merged(), allowed: map[string]map[string]bool{}}
+	v := &View{Audience: a, snapshot: s, Search: profile.Search && a.Merged(), ReadOnly: profile.ReadOnly}
+	v.allowed = make(map[string]*wildcard.List, len(profile.Tools))
 	v.sharedApps = sync.OnceValue(v.findSharedApps)
 	for server, names := range profile.Tools {
-		v.allowed[server] = map[string]bool{}
-		for _, name := range names {
-			v.allowed[server][name] = true
-		}
+		v.allowed[server] = wildcard.Parse(names)
 	}
+	servers := wildcard.Parse(profile.Servers)
 	limited, scope := profile.Servers != nil || !a.Merged(), []string{}
 	for _, server := range s.servers {
-		allowed := profile.Servers == nil || slices.Contains(profile.Servers, server.ID)
+		allowed := profile.Servers == nil || servers.Picks(server.ID)
 		if !allowed || slices.Contains(server.NotFor, a.Client) || !server.offeredTo(a) || !a.Merged() && a.Server != server.ID {
 			limited = true
 			continue
@@ -67,6 +69,9 @@ func (s *Snapshot) View(a Audience, own func(server string) *Lists) *View {
 	}
 	if v.Search {
 		v.Digests[Tools] = 1
+	}
+	if v.ReadOnly && v.Merged() {
+		v.Digests[Tools]++ // it has fewer of the gateway's own tools
 	}
 	return v
 }
@@ -106,20 +111,27 @@ func (v *View) IsOwnEntry(l *Listing) bool {
 	return !v.Merged() && slices.Contains(l.OwnEntries, v.Client)
 }
 
-// Allows reports whether the client may know of a tool.
+// Allows reports whether the client may know of a tool. One that is not listed is judged by its name alone,
+// and cannot be called until it is.
 func (v *View) Allows(l *Listing, tool string) bool {
+	if v.ReadOnly {
+		if e := l.tables[Tools].byKey[tool]; e != nil && !e.ReadOnly() {
+			return false
+		}
+	}
 	allowed := v.allowed[l.ID]
-	return (allowed == nil || allowed[tool]) && (!l.Withheld.Withholds(tool) || v.IsOwnEntry(l))
+	return (allowed == nil || allowed.Picks(tool)) && (!l.Withheld.Withholds(tool) || v.IsOwnEntry(l))
 }
 
-// KeepsTools reports whether any tool of a server is kept from the client.
+// KeepsTools reports whether any tool of a server is kept from the client, or waits for the user.
 func (v *View) KeepsTools(l *Listing) bool {
-	return l.withholds || v.allowed[l.ID] != nil || !l.Withheld.IsZero() && !v.IsOwnEntry(l)
+	guarded := v.ReadOnly || len(l.Ask) > 0
+	return guarded || l.withholds || v.allowed[l.ID] != nil || !l.Withheld.IsZero() && !v.IsOwnEntry(l)
 }
 
 // picksTools reports whether the client's list of a server's tools may differ from everyone's.
 func (v *View) picksTools(l *Listing) bool {
-	return v.allowed[l.ID] != nil || !l.Withheld.IsZero() || l.hasApps && v.Merged()
+	return v.ReadOnly || v.allowed[l.ID] != nil || !l.Withheld.IsZero() || l.hasApps && v.Merged()
 }
 
 // lists reports whether a tool is in the client's list. One that is only for apps would reach the

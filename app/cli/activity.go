@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app/control"
+	"mcptray/app/control/plain"
 )
 
 func (p *program) logsCommand() *cobra.Command {
@@ -72,7 +73,7 @@ func (p *program) activityCommand() *cobra.Command {
 	var limit uint16
 	cmd := &cobra.Command{
 		Use:   "activity",
-		Short: "List the latest calls, without their arguments or results",
+		Short: "List the calls in flight and the latest that ended, without their arguments or results",
 		Args:  asInUse,
 		RunE: p.action(func([]string) error {
 			query.Limit = int(limit)
@@ -91,13 +92,15 @@ func (p *program) activityCommand() *cobra.Command {
 }
 
 func (p *program) sayActivity(activity control.Activity) {
+	p.sayInFlight(activity.InFlight)
 	if len(activity.Calls) == 0 {
-		p.say("No calls yet.")
+		p.say(either(len(activity.InFlight) == 0, "No calls yet.", "No call has ended yet."))
 		return
 	}
-	t := table{{"TIME", "CLIENT", "SERVER", "OUTCOME", "TOOK", "CALL"}}
+	t := table{{"TIME", "CLIENT", "SERVER", "OUTCOME", "TOOK", "CALL", "MESSAGE"}}
 	for _, c := range activity.Calls {
-		t.row(when(c.Time), cmp.Or(c.Client, "-"), c.Server, c.Outcome, fmt.Sprintf("%.1f ms", c.Millis), cmp.Or(c.Tool, c.Method))
+		t.row(when(c.Time), cmp.Or(c.Client, "-"), c.Server, c.Outcome, fmt.Sprintf("%.1f ms", c.Millis), cmp.Or(c.Tool, c.Method),
+			plain.Short(c.Message, 100))
 	}
 	p.sayTable(t)
 	if len(activity.Totals) > 0 {

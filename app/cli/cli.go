@@ -93,9 +93,10 @@ once you have approved them. With no command it starts, and shows its tray icon.
 		p.approveCommand(), p.rejectCommand(), p.revokeCommand(), p.removeCommand())
 	group("Manage servers:", p.listCommand(), p.showCommand(), p.switchCommand(true), p.switchCommand(false),
 		p.restartCommand(), p.cancelCommand(), p.configureCommand(), p.secretCommand(), p.loginCommand(), p.logoutCommand())
+	group("Use tools:", p.toolsCommand(), p.callCommand())
 	group("Connect clients:", p.clientsCommand(), p.connectCommand(), p.endpointCommand())
 	group("See what happens:", p.logsCommand(), p.activityCommand(), p.findingsCommand(), p.doctorCommand(),
-		p.bugreportCommand())
+		p.traceCommand(), p.bugreportCommand())
 	group("Run mcptray:", p.serveCommand(), p.statusCommand(), p.windowCommand(), p.pauseCommand(true), p.pauseCommand(false),
 		p.quitCommand(), p.settingsCommand(), p.autostartCommand(), p.uninstallCommand(), p.versionCommand())
 	p.acceptVersionFlag(root)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcptray/app/catalog/wildcard"
 	"mcptray/app/control"
 )
 
@@ -15,28 +16,39 @@ type profileEdit struct {
 	servers, tools    []string
 	mode              string
 	allServers, reset bool
+	readOnly          *bool // nil leaves it as it is
 }
 
 func (p *program) profileCommand() *cobra.Command {
 	var edit profileEdit
-	cmd := p.clientCommand("profile [ID]", "Show or limit what a client may use", func(ids []string) error { return p.runProfile(ids, edit) })
+	var readOnly bool
+	var cmd *cobra.Command
+	cmd = p.clientCommand("profile [ID]", "Show or limit what a client may use", func(ids []string) error {
+		if cmd.Flags().Changed("read-only") {
+			edit.readOnly = &readOnly
+		}
+		return p.runProfile(ids, edit)
+	})
 	cmd.Long = `Show or limit what a client may use. ID is what its bridge was given as --client.
-What you leave out stays as it is.`
+What you leave out stays as it is. Among servers and tools, * is any text, and a leading ! leaves out what matches.`
 	cmd.Example = `  mcptray clients profile cursor --servers files,git
   mcptray clients profile cursor --tools git=git_log,git_diff
+  mcptray clients profile cursor --tools 'github=get_*,list_*,!*secret*'
+  mcptray clients profile cursor --read-only
   mcptray clients profile cursor --mode search`
 	cmd.Flags().StringSliceVar(&edit.servers, "servers", nil, "allow only the servers with these `ids`; '' for none")
 	_ = cmd.RegisterFlagCompletionFunc("servers", p.completeServers)
 	cmd.Flags().BoolVar(&edit.allServers, "all-servers", false, "allow every server, also future ones")
 	cmd.Flags().StringArrayVar(&edit.tools, "tools", nil, "allow only some of a server's tools, as `SERVER=TOOL,...`; SERVER=* for all")
 	choiceFlag(cmd, &edit.mode, "mode", "list every tool, or a few that search the rest, or search only past the client's cap", "all", "search", "auto")
+	cmd.Flags().BoolVar(&readOnly, "read-only", false, "allow only the tools that are marked read-only")
 	cmd.Flags().BoolVar(&edit.reset, "reset", false, "lift all limits")
 	cmd.MarkFlagsMutuallyExclusive("servers", "all-servers")
 	return cmd
 }
 
 func (p *program) runProfile(ids []string, edit profileEdit) error {
-	changing := edit.servers != nil || edit.tools != nil || edit.mode != "" || edit.allServers || edit.reset
+	changing := edit.servers != nil || edit.tools != nil || edit.mode != "" || edit.allServers || edit.reset || edit.readOnly != nil
 	if changing && len(ids) == 0 {
 		return misusef("ID is missing")
 	}
@@ -70,23 +82,26 @@ func (e profileEdit) apply(profile control.Profile) (control.Profile, error) {
 	if e.servers != nil || e.allServers {
 		profile.Servers = e.servers
 	}
+	if e.readOnly != nil {
+		profile.ReadOnly = *e.readOnly
+	}
 	if e.mode != "" {
 		profile.Mode = only(e.mode != "auto", e.mode)
 	}
 	given := map[string][]string{}
 	for _, limit := range e.tools {
 		server, tools, ok := strings.Cut(limit, "=")
-		if !ok || server == "" {
-			return profile, misusef("--tools takes SERVER=TOOL,TOOL")
+		if !ok || server == "" || wildcard.IsPattern(server) {
+			return profile, misusef("--tools takes SERVER=TOOL,TOOL, where SERVER is one server's id")
 		}
 		given[server] = orEmpty(given[server])
 		for tool := range strings.FieldsFuncSeq(tools, func(r rune) bool { return r == ',' || r == ' ' }) {
-			given[server] = append(given[server], strings.TrimPrefix(tool, server+"__")) // as clients see it
+			given[server] = append(given[server], wildcard.TrimPrefix(tool, server+"__")) // as clients see it
 		}
 	}
 	profile.Tools = maps.Collect(maps.All(profile.Tools))
 	maps.Copy(profile.Tools, given)
-	maps.DeleteFunc(profile.Tools, func(_ string, tools []string) bool { return slices.Contains(tools, "*") })
+	maps.DeleteFunc(profile.Tools, func(_ string, tools []string) bool { return wildcard.Parse(tools).PicksAll() })
 	return profile, nil
 }
 
@@ -97,14 +112,14 @@ func (p *program) noteUnknownNames(profile control.Profile, known []control.Clie
 	}
 	list, err := call(p, control.ListServers, control.None{})
 	for _, id := range slices.AppendSeq(slices.Clone(profile.Servers), maps.Keys(profile.Tools)) {
-		if err == nil && !slices.ContainsFunc(list.Servers, func(s control.Server) bool { return s.ID == id }) {
+		if err == nil && !slices.ContainsFunc(list.Servers, func(s control.Server) bool { return wildcard.Matches(id, s.ID) }) {
 			note("No server has the id %s yet.", id)
 		}
 	}
 	for id, tools := range profile.Tools {
 		server, _ := call(p, control.ShowServer, id) // an unknown one has no tools to compare with
 		for _, name := range tools {
-			if len(server.ToolList) > 0 && !slices.ContainsFunc(server.ToolList, func(t control.Tool) bool { return t.Name == name }) {
+			if len(server.ToolList) > 0 && !slices.ContainsFunc(server.ToolList, func(t control.Tool) bool { return wildcard.Matches(name, t.Name) }) {
 				note("%s has no tool named %s; `mcptray show %[1]s` lists its tools.", id, name)
 			}
 		}
@@ -122,6 +137,7 @@ func (p *program) sayProfiles(profiles ...control.Profile) {
 		for _, server := range slices.Sorted(maps.Keys(profile.Tools)) {
 			t.field("Tools of "+server, cmp.Or(joined(profile.Tools[server]...), "none"))
 		}
+		t.field("Read-only", only(profile.ReadOnly, "yes"))
 		t.field("Mode", cmp.Or(profile.Mode, "auto"))
 		p.sayTable(t)
 	}

@@ -3,6 +3,8 @@ package cli
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +16,7 @@ func (p *program) configureCommand() *cobra.Command {
 	var options control.ServerOptions
 	var followTools, allProjects bool
 	var projects, notFor []string
+	var ask []string
 	var cmd *cobra.Command
 	cmd = p.serverCommand("configure ID", "Set how a server is shared and where it is offered", func(args []string) (err error) {
 		if options.ID = args[0]; cmd.Flags().Changed("follow-tools") {
@@ -21,6 +24,11 @@ func (p *program) configureCommand() *cobra.Command {
 		}
 		if cmd.Flags().Changed("not-for") {
 			options.NotFor = &notFor
+		}
+		if cmd.Flags().Changed("ask") {
+			if options.Ask, err = askedTools(ask); err != nil {
+				return err
+			}
 		}
 		if allProjects {
 			options.Projects = &[]string{}
@@ -40,15 +48,30 @@ func (p *program) configureCommand() *cobra.Command {
 	})
 	cmd.Example = `  mcptray configure git --sharing project
   mcptray configure shop-db --projects ~/shop
+  mcptray configure shop-db --ask writes
   mcptray configure notes --follow-tools=false`
 	choiceFlag(cmd, &options.Sharing, "sharing", "run one process for all, or one for each", "shared", "project", "client")
 	cmd.Flags().BoolVar(&followTools, "follow-tools", false, "accept new and redefined tools without asking")
 	cmd.Flags().StringSliceVar(&projects, "projects", nil, "offer it only to clients that work in these `folders`")
 	cmd.Flags().BoolVar(&allProjects, "all-projects", false, "offer it everywhere")
 	cmd.Flags().StringSliceVar(&notFor, "not-for", nil, "keep it from the `clients` with these ids; \"\" is none")
+	cmd.Flags().StringSliceVar(&ask, "ask", nil, "have calls to these `tools` wait for you: writes, none, or names and patterns")
 	cmd.MarkFlagsMutuallyExclusive("projects", "all-projects")
-	cmd.MarkFlagsOneRequired("sharing", "follow-tools", "projects", "all-projects", "not-for")
+	cmd.MarkFlagsOneRequired("ask", "sharing", "follow-tools", "projects", "all-projects", "not-for")
 	return cmd
+}
+
+func askedTools(given []string) (*[]string, error) {
+	for i := range given {
+		given[i] = strings.TrimSpace(given[i])
+	}
+	switch {
+	case slices.Equal(given, []string{"none"}):
+		return &[]string{}, nil
+	case len(given) == 0 || slices.Contains(given, "") || slices.Contains(given, "none"):
+		return nil, misusef("--ask takes writes, names and patterns of tools, or none by itself")
+	}
+	return &given, nil
 }
 
 // projectFolders returns the folders as the gateway will know them: whole, and with links followed.

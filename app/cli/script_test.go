@@ -36,6 +36,7 @@ func TestMain(m *testing.M) {
 		"fakeserver":   func() { os.Exit(fakeserver.Main(os.Args[1:])) },
 		"sdkserver":    peer(sdkServer),
 		"mcpclient":    peer(mcpClient),
+		"desktop":      peer(desktop),
 		"browser":      peer(browser),
 		"othergateway": peer(otherGateway),
 	})

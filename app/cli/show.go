@@ -41,6 +41,7 @@ func (p *program) sayDetail(d control.Detail) {
 	t.field("Sharing", strings.TrimSuffix(d.Sharing+". "+d.SharingReason, ". "))
 	t.field("Only in", only(d.Audience == nil, joined(d.Projects...)))
 	addFacts(&t, d.Audience)
+	t.field("Asks before", joined(d.Ask...))
 	t.field("Tool changes", only(d.FollowTools, "accepted without asking"))
 	if h := d.Health; h != nil {
 		checked := !h.Checked.IsZero()

@@ -50,10 +50,12 @@ type Profile struct {
 	Client string `json:"client"`
 	// Servers is nil for all servers, present and future. Empty is none.
 	Servers []string `json:"servers"`
-	// Tools limits a server to the listed tools.
+	// Tools limits a server to the listed tools. These and Servers may be patterns: see package wildcard.
 	Tools map[string][]string `json:"tools,omitempty"`
 	// Mode is "search" for a few tools that find the rest. With "all", or empty, every tool is listed.
 	Mode string `json:"mode,omitempty"`
+	// ReadOnly allows only the tools that are marked read-only.
+	ReadOnly bool `json:"read_only,omitempty"`
 }
 
 // ImportPlan says what to import.

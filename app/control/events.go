@@ -16,6 +16,7 @@ const (
 	ServersChanged  Topic = "servers" // their state, tools or credentials
 	FindingsChanged Topic = "findings"
 	ActivityChanged Topic = "activity"
+	WaitingChanged  Topic = "waiting" // the calls that wait for the user
 	LogsChanged     Topic = "logs"
 	ClientsChanged  Topic = "clients"
 	SettingsChanged Topic = "settings"

@@ -14,7 +14,7 @@ import (
 
 // API numbers the protocol. It goes up when an older gateway could misread a newer request.
 // Status and Quit are answered whatever the number.
-const API = 1
+const API = 2
 
 // Route names a call together with the types that it takes and returns.
 type Route[In, Out any] string

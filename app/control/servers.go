@@ -119,6 +119,8 @@ type Detail struct {
 	Sharing       string `json:"sharing,omitempty"`
 	SharingReason string `json:"sharing_reason,omitempty"`
 	FollowTools   bool   `json:"follow_tools,omitempty"`
+	// Ask picks the tools whose calls wait for the user, as in ServerOptions.
+	Ask []string `json:"ask,omitempty"`
 	// CallbackURL is what to enter at an issuer when creating an OAuth client for this server.
 	CallbackURL string `json:"callback_url,omitempty"`
 	// PlainSecrets names the secrets that the file still holds in plain text. See ScrubFile.
@@ -168,6 +170,8 @@ type ServerOptions struct {
 	ID string `json:"id"`
 	// Sharing is "shared", "project" or "client".
 	Sharing string `json:"sharing,omitempty"`
+	// Ask picks the tools whose calls wait for the user: names, patterns and AskWrites. An empty list is none.
+	Ask *[]string `json:"ask,omitempty"`
 	// FollowTools accepts new and redefined tools without asking.
 	FollowTools *bool `json:"follow_tools,omitempty"`
 	// Projects holds the only folders in which the server is offered. An empty list is everywhere.

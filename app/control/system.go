@@ -55,6 +55,8 @@ type Overview struct {
 	// Findings counts those that are unresolved and fresh.
 	Findings int      `json:"findings"`
 	Settings Settings `json:"settings"`
+	// Waiting is what ListWaiting returns.
+	Waiting []WaitingCall `json:"waiting,omitempty"`
 }
 
 // ActivityQuery picks calls, newest first.
@@ -69,6 +71,8 @@ type ActivityQuery struct {
 type Activity struct {
 	Calls  []Call  `json:"calls"`
 	Totals []Total `json:"totals,omitempty"`
+	// InFlight has the oldest first. No event tells of a change to it.
+	InFlight []OpenCall `json:"in_flight,omitempty"`
 }
 
 // Call is one relayed request, without its arguments or result.

@@ -19,6 +19,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcptray/app/approval/consent"
 	"mcptray/app/catalog"
 	"mcptray/app/pool"
 	"mcptray/app/store/activity"
@@ -36,6 +37,8 @@ type Options struct {
 	ProjectOf func(folder string) string
 	// CheckOwnEntry, if set, says why a client's entry for one server leads nowhere. It must not block.
 	CheckOwnEntry func(client, server string) error
+	// AskUser waits for the user to allow a call, as consent.Desk.Ask does.
+	AskUser func(context.Context, consent.Question) (lasting bool, err error)
 	// Called hears of each finished call. It is on the path of the call, and must not block.
 	Called func(activity.Call)
 }

@@ -84,7 +84,7 @@ func answerList(ctx context.Context, c *call, k catalog.Kind, cursor string, v *
 	case k == catalog.Templates && listsFindings(v):
 		runs = append(runs, []byte(findingTemplate))
 	case k == catalog.Tools && v.Merged():
-		runs = append(runs, g.ownToolList(v.Search))
+		runs = append(runs, g.ownToolList(v))
 	}
 	if err != nil {
 		c.refuse(err)

@@ -37,6 +37,10 @@ type OwnTool struct {
 	Call func(ctx context.Context, v *catalog.View, arguments json.RawMessage) (string, error)
 }
 
+func (t OwnTool) allowedIn(v *catalog.View) bool {
+	return !v.ReadOnly || t.Annotations != nil && t.Annotations.ReadOnlyHint
+}
+
 // LooksUp marks a tool that only reads what the gateway knows.
 func LooksUp() *mcp.ToolAnnotations {
 	return &mcp.ToolAnnotations{ReadOnlyHint: true, OpenWorldHint: new(false)}
@@ -71,14 +75,16 @@ func searchTools() []OwnTool {
 	}
 }
 
-func (g *Gateway) ownToolList(search bool) []byte {
+func (g *Gateway) ownToolList(v *catalog.View) []byte {
 	tools := g.OwnTools
-	if search {
+	if v.Search {
 		tools = append(searchTools(), tools...)
 	}
 	var definitions [][]byte
 	for _, tool := range tools {
-		definitions = append(definitions, wire.Marshal(tool.Tool))
+		if tool.allowedIn(v) {
+			definitions = append(definitions, wire.Marshal(tool.Tool))
+		}
 	}
 	return bytes.Join(definitions, []byte(","))
 }
@@ -90,7 +96,7 @@ func callOwnTool(c *call, m *wire.Message) bool {
 	}
 	name, tools := m.Body.Text("name"), append(searchTools(), c.session.g.OwnTools...)
 	switch i := slices.IndexFunc(tools, func(tool OwnTool) bool { return tool.Name == name }); {
-	case i < 0:
+	case i < 0 || !tools[i].allowedIn(c.session.currentView()):
 		c.refuse(unknownTool(name))
 	case tools[i].Call == nil:
 		unwrap(c, m)

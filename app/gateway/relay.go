@@ -25,6 +25,9 @@ type journey struct {
 	serial   uint64
 	// sentUnder is the definition that the tool had when the call was sent.
 	sentUnder []byte
+	// asking is set while the call waits for the user, and allowed is the tool that the user let it run.
+	asking  bool
+	allowed guardedTool
 }
 
 // A refusal is an error for which the policy or the client is to blame, not the server.
@@ -79,6 +82,8 @@ func (c *call) placeLocked(m *wire.Message, firstInLine bool) error {
 		return l.enqueueLocked(c, m, firstInLine)
 	case c.Modern && !in.Modern() && params.Get("requestState") != nil:
 		return refusal{errInputTooLate}
+	case c.needsConsentLocked(to):
+		return c.askUserLocked(m, to)
 	}
 	if in.Conn().Remote() || in.Modern() && !c.Modern { // an expired session or a wish for input sends it again
 		c.keep(m)

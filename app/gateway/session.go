@@ -85,6 +85,7 @@ type Session struct {
 	questions     questions
 	subscriptions subscriptions
 	tasks         tasks
+	consents      consents
 }
 
 // Open adds a session, which the caller must end.
@@ -171,6 +172,7 @@ func (s *Session) viewLocked() *catalog.View {
 		}
 		return own
 	})
+	s.consents.keepOnlyLocked(s.view)
 	for k := range catalog.Templates {
 		if before != nil && before.Digests[k] != s.view.Digests[k] {
 			s.subscriptions.announceLocked(k)

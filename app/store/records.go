@@ -29,6 +29,7 @@ type Server struct {
 type Choices struct {
 	Off         bool          `json:"off,omitempty"`
 	ToolsOff    []string      `json:"tools_off,omitempty"`
+	Ask         []string      `json:"ask,omitempty"`
 	FollowTools bool          `json:"follow_tools,omitempty"`
 	Projects    []string      `json:"projects,omitempty"`
 	NotFor      []string      `json:"not_for,omitempty"`
@@ -69,10 +70,11 @@ type SignIn struct {
 
 // Profile is control.Profile.
 type Profile struct {
-	Client  string              `json:"client"`
-	Servers []string            `json:"servers"`
-	Tools   map[string][]string `json:"tools,omitempty"`
-	Mode    string              `json:"mode,omitempty"`
+	Client   string              `json:"client"`
+	Servers  []string            `json:"servers"`
+	Tools    map[string][]string `json:"tools,omitempty"`
+	Mode     string              `json:"mode,omitempty"`
+	ReadOnly bool                `json:"read_only,omitempty"`
 }
 
 // Preferences is control.Settings.

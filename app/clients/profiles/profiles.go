@@ -36,7 +36,9 @@ func Open(db *store.Store, c *catalog.Catalog) (*Profiles, error) {
 func (p *Profiles) publishLocked() {
 	enforced := map[string]catalog.Profile{}
 	for client, profile := range p.byClient {
-		enforced[client] = catalog.Profile{Servers: profile.Servers, Tools: profile.Tools, Search: profile.Mode == searchTools}
+		enforced[client] = catalog.Profile{
+			Servers: profile.Servers, Tools: profile.Tools, Search: profile.Mode == searchTools, ReadOnly: profile.ReadOnly,
+		}
 	}
 	p.catalog.SetProfiles(enforced)
 }
@@ -67,7 +69,7 @@ func (p *Profiles) Set(profile control.Profile) error {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	isDefault := profile.Servers == nil && len(profile.Tools) == 0 && profile.Mode == ""
+	isDefault := profile.Servers == nil && len(profile.Tools) == 0 && profile.Mode == "" && !profile.ReadOnly
 	change := store.Profiles.Put(profile.Client, store.Profile(profile))
 	if isDefault {
 		change = store.Profiles.Delete(profile.Client)

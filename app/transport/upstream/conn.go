@@ -209,6 +209,7 @@ func (c *Conn) newLink() *link {
 // receive takes one valid message from the transport.
 func (l *link) receive(m *wire.Message, during uint64) {
 	c := l.conn
+	c.trace(m, false)
 	m = c.withoutSecrets(withValidText(m))
 	switch {
 	case l.ctx.Err() != nil:

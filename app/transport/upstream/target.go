@@ -29,6 +29,8 @@ type Target struct {
 	Host *Host
 
 	Masker *mask.Masker
+	// Trace, if set, sees each message to and from the server, unmasked. It must neither block nor keep it.
+	Trace func(m *wire.Message, sent bool)
 }
 
 // Introduction is what a server is told of its client.

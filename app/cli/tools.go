@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcptray/app/control"
+	"mcptray/app/control/plain"
+	"mcptray/app/transport/hello"
+	"mcptray/app/transport/oneshot"
+	"mcptray/app/transport/wire"
+)
+
+// shellClient is the id under which `tools` and `call` get a profile, and appear in the activity.
+const shellClient = "mcptray-cli"
+
+func (p *program) toolsCommand() *cobra.Command {
+	var client string
+	cmd := p.serverCommand("tools [ID]", "List the tools that can be called", func(ids []string) error {
+		tools, err := p.findTools(client, ids)
+		if err != nil {
+			return err
+		}
+		return p.report(struct {
+			Tools []oneshot.Tool `json:"tools"`
+		}{orEmpty(tools)}, func() { p.sayCallableTools(tools, len(ids) > 0) })
+	})
+	p.clientFlag(cmd, &client, "list what the client with this `id` may call (default "+shellClient+")")
+	return cmd
+}
+
+// findTools asks each server's own endpoint, which lists its tools also to a client in search mode.
+func (p *program) findTools(client string, ids []string) (all []oneshot.Tool, err error) {
+	if len(ids) > 0 {
+		if err := p.checkServed(ids[0]); err != nil {
+			return nil, err
+		}
+		return p.toolsOf(client, ids[0])
+	}
+	list, err := call(p, control.ListServers, control.None{})
+	for _, server := range list.Servers {
+		if server.Tools == 0 { // asking would start a server that has never been listed
+			continue
+		}
+		tools, err := p.toolsOf(client, server.ID)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, tools...)
+	}
+	return all, err
+}
+
+func (p *program) toolsOf(client, server string) ([]oneshot.Tool, error) {
+	connection, err := p.dial(client, server)
+	if err != nil {
+		return nil, err
+	}
+	defer connection.Close()
+	return connection.Tools(p.ctx, server)
+}
+
+// checkServed starts the gateway, and gives the reasons that the gateway keeps from clients.
+func (p *program) checkServed(id string) error {
+	server, err := call(p, control.ShowServer, id)
+	switch {
+	case err != nil:
+		return err
+	case !server.Approved:
+		return fmt.Errorf("%s is not approved; run `mcptray approve %[1]s` first", id)
+	case server.Off:
+		return fmt.Errorf("%s is switched off; run `mcptray enable %[1]s` first", id)
+	case server.State == control.Changed:
+		return fmt.Errorf("%s has changed since it was approved; run `mcptray approve %[1]s` first", id)
+	}
+	return nil
+}
+
+func (p *program) dial(client, server string) (*oneshot.Client, error) {
+	folder, _ := os.Getwd() // without one, it is in no project
+	who := hello.Hello{Client: either(client == "", shellClient, client), Server: server, Folder: folder, Env: os.Environ()}
+	return oneshot.Dial(p.ctx, p.home.Socket(), who)
+}
+
+func (p *program) sayCallableTools(tools []oneshot.Tool, withArguments bool) {
+	if len(tools) == 0 {
+		p.say("No tools can be called from here. `mcptray list` and `mcptray clients profile` say why.")
+		return
+	}
+	t := table{{"SERVER", "TOOL", "KIND", "DESCRIPTION"}}
+	for _, tool := range tools {
+		kind := either(tool.ReadOnly, "read-only", either(tool.Destructive, "destructive", "-"))
+		usage := tool.Name + only(withArguments, argumentNames(tool.InputSchema))
+		t.row(tool.Server, usage, kind, plain.Short(tool.Description, 70))
+	}
+	p.sayTable(t)
+}
+
+func (p *program) callCommand() *cobra.Command {
+	var client, given string
+	cmd := p.serverCommand("call ID TOOL [NAME=VALUE...]", "Call a tool and print its result", func(args []string) error {
+		arguments, err := jsonArguments(given)
+		if err != nil {
+			return err
+		}
+		result, err := p.callTool(client, args[0], args[1], arguments, args[2:])
+		if err != nil {
+			return err
+		}
+		return p.sayResult(result)
+	})
+	cmd.Long = `Call a tool and print its result. The exit status is 1 if that is an error.
+A VALUE is text if the tool takes text there, and otherwise JSON. The call is guarded as any client's is.`
+	cmd.Example = `  mcptray call files read_text_file path=/home/me/notes/todo.md head=5
+  mcptray call git git_log --args '{"repo_path": ".", "max_count": 3}'
+  mcptray call notes create --args - < note.json`
+	cmd.Flags().StringVar(&given, "args", "", "the arguments as a `JSON` object; - reads it from stdin")
+	p.clientFlag(cmd, &client, "call as the client with this `id` (default "+shellClient+")")
+	return cmd
+}
+
+func (p *program) callTool(client, server, name string, arguments wire.Object, pairs []string) (wire.Object, error) {
+	if err := checkPairs(pairs); err != nil {
+		return nil, err
+	}
+	if err := p.checkServed(server); err != nil {
+		return nil, err
+	}
+	connection, err := p.dial(client, server)
+	if err != nil {
+		return nil, err
+	}
+	defer connection.Close()
+	tools, err := connection.Tools(p.ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	tool := toolCalled(tools, server, name)
+	if err := addPairs(&arguments, pairs, tool.InputSchema); err != nil {
+		return nil, err
+	}
+	result, err := connection.Call(p.ctx, tool.Name, arguments)
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		hint := only(tool.Server == "", "\n`mcptray tools "+server+"` lists what can be called.")
+		return nil, errors.New(refusal.Message + hint)
+	}
+	return result, err
+}
+
+// toolCalled also knows a tool by the name that clients see. One that is not listed has only its name,
+// and is called all the same, so that the gateway says why it cannot be.
+func toolCalled(tools []oneshot.Tool, server, name string) oneshot.Tool {
+	for _, name := range []string{name, strings.TrimPrefix(name, server+"__")} {
+		if i := slices.IndexFunc(tools, func(tool oneshot.Tool) bool { return tool.Name == name }); i >= 0 {
+			return tools[i]
+		}
+	}
+	return oneshot.Tool{Name: name}
+}
+
+func (p *program) sayResult(result wire.Object) error {
+	if p.asJSON {
+		p.writeJSON(result.JSON())
+	} else {
+		p.sayContent(result)
+	}
+	if result.Is("isError") {
+		return errors.New("the tool reported an error")
+	}
+	return nil
+}
+
+func (p *program) sayContent(result wire.Object) {
+	blocks, _ := wire.ParseArray(result.Get("content")) // a result may have only structured content
+	for _, block := range blocks {
+		fields := wire.Fields(block)
+		embedded := wire.Fields(fields.Get("resource"))
+		switch {
+		case fields.Get("text") != nil:
+			p.sayBlock("", fields.Text("text"))
+		case embedded.Get("text") != nil:
+			p.sayBlock("", embedded.Text("text"))
+		case fields.Get("uri") != nil:
+			p.say("%s", fields.Text("uri"))
+		default:
+			note("The result has a part of the type %s, which only --json prints.", fields.Text("type"))
+		}
+	}
+	if structured := result.Get("structuredContent"); len(blocks) == 0 && structured != nil {
+		p.writeJSON(structured)
+	}
+}

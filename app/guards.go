@@ -1,0 +1,55 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"mcptray/app/approval/consent"
+	"mcptray/app/catalog/wildcard"
+	"mcptray/app/control"
+	"mcptray/app/control/plain"
+)
+
+func newDesk(p *parts) *consent.Desk {
+	return &consent.Desk{
+		Patience: consent.Patience,
+		Attended: func() bool { return p.hub.Has(control.TrayRole) || p.hub.Has(control.WindowRole) },
+		Changed:  func() { p.hub.Changed(control.WaitingChanged) },
+		// The user has asked for this notice, so it comes also while others are turned off. It has no
+		// arguments in it, since desktops keep notices and show them on a locked screen.
+		Arrived: func(call control.WaitingCall) {
+			p.hub.Notify(control.Notice{
+				Tag: "waiting-call", Title: "Allow this call?", Open: control.Destination{Screen: control.ActivityScreen},
+				Body: fmt.Sprintf("%s wants to run %s of %s.", call.Client, plain.Short(call.Tool, 100), call.Server),
+			})
+		},
+	}
+}
+
+// checkAsked writes the server's own names into options.Ask. It refuses a name that is no tool's,
+// because a mistyped guard would seem to be set and guard nothing.
+func (c serverCalls) checkAsked(options control.ServerOptions) error {
+	s, err := c.book.Get(options.ID)
+	if err != nil || options.Ask == nil {
+		return err
+	}
+	known := c.catalog.Summary(s.ID)
+	for i, entry := range *options.Ask {
+		switch name := toolNamed(s, known, entry); {
+		case entry == control.AskWrites || slices.Contains(s.Ask, entry):
+		case name != "":
+			(*options.Ask)[i] = name
+		case known.Lists == nil || wildcard.IsPattern(entry):
+			(*options.Ask)[i] = wildcard.TrimPrefix(entry, s.ID+"__")
+		default:
+			return fmt.Errorf("%s has no tool named %q, so nothing was changed; `mcptray show %[1]s` lists its tools", s.ID, entry)
+		}
+	}
+	return nil
+}
+
+func routeGuards(mux *control.Mux, desk *consent.Desk) {
+	query(mux, control.ListWaiting, desk.Waiting)
+	control.Do(mux, control.AnswerCall, func(_ context.Context, answer control.CallAnswer) error { return desk.Answer(answer) })
+}
