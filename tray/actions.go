@@ -32,6 +32,9 @@ func (t *tray) perform(ctx context.Context, action menu.Action) (failure string,
 		return "Could not approve " + a.ID, reviewOf(a.ID), t.approve(ctx, a)
 	case menu.Reject:
 		return "Could not reject " + a.ID, reviewOf(a.ID), t.reject(ctx, a)
+	case menu.Answer:
+		_, err = control.AnswerCall.Call(ctx, t.Control, control.CallAnswer(a))
+		return "Could not answer the call", control.Destination{Screen: control.ActivityScreen}, err
 	case menu.SignIn:
 		return "Could not sign in to " + a.ID, detailsOf(a.ID), t.signIn(ctx, a.ID)
 	case menu.Restart:

@@ -154,3 +154,26 @@ func TestBrowserOpensOnTheClickToSignIn(t *testing.T) {
 		d.awaitMenu("[x] vault: ready, 1 tool")
 	})
 }
+
+func TestACallIsAllowedInTheMenu(t *testing.T) {
+	withNPM(t)
+	onDesktop(t, func(d *desktop) {
+		folder := filepath.Join(d.home.User, "notes")
+		d.write(filepath.Join(folder, "note.txt"), "old")
+		d.startTray()
+		d.drop("files", descriptor("files", npmProgram("node"), npmProgram("mcp-server-filesystem"), folder))
+		d.click("Review files", "Approve")
+		d.awaitState("files", control.Ready)
+		d.run(d.program, "configure", "files", "--ask", "writes")
+		for _, step := range [][2]string{{"Refuse", "old"}, {"Allow once", "new"}} {
+			caller := d.start(d.program, "call", "files", "write_file", "path="+filepath.Join(folder, "note.txt"), "content=new")
+			d.awaitMenu(`"content": "new"`)
+			d.click("Allow write_file of files?", step[0])
+			d.awaitExit(caller)
+			d.awaitMenu("1 server is ready")
+			if note, _ := os.ReadFile(filepath.Join(folder, "note.txt")); string(note) != step[1] {
+				d.Errorf("after %s the note says %q", step[0], note)
+			}
+		}
+	})
+}

@@ -94,7 +94,7 @@ func run(ctx context.Context, options Options, s screen) error {
 // follow passes on the events of the gateway, and of each that takes its place.
 func (t *tray) follow(ctx context.Context, handle func(control.Event)) error {
 	request := control.WatchRequest{Role: control.TrayRole, Topics: []control.Topic{
-		control.ServersChanged, control.SettingsChanged, control.FindingsChanged, control.ClientsChanged,
+		control.ServersChanged, control.SettingsChanged, control.FindingsChanged, control.ClientsChanged, control.WaitingChanged,
 	}}
 	for losses := 1; ; losses++ {
 		began := time.Now()

@@ -11,7 +11,10 @@ import (
 
 // chores lists what waits for the user, the most pressing first.
 func chores(state State) []Item {
-	var launches, tools, signIns, values, failures, unreadable []Item
+	var calls, launches, tools, signIns, values, failures, unreadable []Item
+	for _, call := range state.Waiting {
+		calls = append(calls, waitingItem(call))
+	}
 	for _, s := range state.Servers {
 		switch {
 		case s.Attention == control.SignIn:
@@ -36,7 +39,7 @@ func chores(state State) []Item {
 			launches = append(launches, item)
 		}
 	}
-	return slices.Concat(launches, signIns, values, tools, failures, unreadable)
+	return slices.Concat(calls, launches, signIns, values, tools, failures, unreadable)
 }
 
 // inReviewOrder lists the servers that wait for a review: first those whose reviews were read, in that order.

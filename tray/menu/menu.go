@@ -65,6 +65,8 @@ func condition(overview control.Overview) (assets.State, string) {
 		}
 	}
 	switch {
+	case len(overview.Waiting) > 0:
+		return assets.Attention, count(len(overview.Waiting), "call waits for you", "calls wait for you")
 	case overview.Settings.Paused:
 		return assets.Paused, "all servers are paused"
 	case waiting > 0:

@@ -300,3 +300,16 @@ func TestOfferShowsTheEdit(t *testing.T) {
 		t.Errorf("Connect does %#v", got)
 	}
 }
+
+func TestAWaitingCallComesFirstAndIsAllowedOnlyIfShown(t *testing.T) {
+	state := stateOf(pending("a"))
+	state.Waiting = []control.WaitingCall{
+		{ID: "1", Client: "cursor", Server: "db", Tool: "drop", Arguments: "{\n  \"table\": \"a  b\"\n}"},
+		{ID: "2", Server: "db", Tool: "write", Arguments: strings.Repeat("x", rowWidth*mostRows)},
+	}
+	items := Build(state).Items
+	wantLabels(t, items[:3], "mcptray: 2 calls wait for you", "Allow drop of db?", "Allow write of db?")
+	wantLabels(t, items[1].Children, "Client: cursor", "Tool: drop of db", `Arguments: { "table": "a  b" }`,
+		"Allow once", "Allow for this connection", "Refuse", "Open in the window…")
+	wantLabels(t, items[2].Children, tooLong, "Refuse", "Open in the window…")
+}

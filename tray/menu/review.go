@@ -10,6 +10,8 @@ import (
 	"mcptray/app/control/plain"
 )
 
+const tooLong = "This is too long for a menu. Read it in the window."
+
 // A rank says how much a line of a review matters. Those that find no room go into a submenu, the last ranks first.
 type rank int
 
@@ -54,7 +56,7 @@ func reviewItem(server control.Server, review control.Review) Item {
 	}
 	rows, fits := layOut(reviewLines(review), mostRows-len(verdicts))
 	if !fits {
-		rows, verdicts = []Item{note("This is too long for a menu. Read it in the window.")}, slices.Delete(verdicts, 1, 2)
+		rows, verdicts = []Item{note(tooLong)}, slices.Delete(verdicts, 1, 2)
 	}
 	// The panel can only append rows, so other rows under the same token also make another submenu.
 	key := fmt.Sprint("review ", server.ID, " ", review.Token, " ", review.Audience, review.Cautions)

@@ -24,13 +24,16 @@ type activity struct {
 	totals, calls       *feed[control.ActivityQuery, control.Activity]
 	servers, list       *ui.List
 	body, pane, filters *ui.Slot
-	client              string
+	answer              *ui.Slot
+	// polling is set while a look at the calls in flight is due.
+	polling bool
+	client  string
 	// clients are those seen so far.
 	clients []string
 }
 
 func newActivity(w *Window) screen {
-	a := &activity{w: w, servers: ui.NewList("Servers"), list: ui.NewList("Calls"), body: ui.NewSlot(), pane: ui.NewSlot(), filters: ui.NewSlot()}
+	a := &activity{w: w, servers: ui.NewList("Servers"), list: ui.NewList("Calls"), body: ui.NewSlot(), pane: ui.NewSlot(), filters: ui.NewSlot(), answer: ui.NewSlot()}
 	a.totals = newFeed(w, control.GetActivity, a.render, control.ActivityChanged)
 	a.calls = newFeed(w, control.GetActivity, a.render, control.ActivityChanged)
 	a.totals.ask(control.ActivityQuery{Limit: 1})
@@ -39,13 +42,45 @@ func newActivity(w *Window) screen {
 	return a
 }
 
-func (a *activity) content() ui.Object { return page("Activity", a.body.Box, a.filters.Box) }
+func (a *activity) content() ui.Object {
+	return page("Activity", a.body.Box, a.answer.Box, a.filters.Box)
+}
 func (a *activity) feeds() []refresher { return []refresher{a.totals, a.calls} }
 
 func (a *activity) open(server string) {
 	if server != "" {
 		a.servers.Selected = server
 	}
+	a.poll()
+}
+
+// poll reads the calls in flight each second while they are shown, since no event tells of them.
+func (a *activity) poll() {
+	if a.polling || a.w.current != control.ActivityScreen {
+		return
+	}
+	a.polling = true
+	a.w.after(time.Second, func() {
+		a.polling = false
+		a.totals.refresh(nil)
+		a.poll()
+	})
+}
+
+func openItem(c control.OpenCall) ui.Item {
+	item := ui.Item{
+		Key: "open " + c.Since.String(), Title: dotted(c.Server, cmp.Or(c.Tool, c.Method)), Badge: "Running", Tone: ui.Accent,
+		Detail: dotted("Since "+c.Since.Local().Format(time.TimeOnly), c.Client),
+	}
+	switch c.Stage {
+	case control.AwaitsUser:
+		item.Badge, item.Tone = "Waits for you", ui.Warn
+	case control.AwaitsServer:
+		item.Badge = "Server is starting"
+	case control.AwaitsInput:
+		item.Badge = "Waits for the client"
+	}
+	return item
 }
 
 func totalItem(t control.Total) ui.Item {
@@ -81,7 +116,8 @@ func callItem(c control.Call) ui.Item {
 func (a *activity) openCall(key string) {
 	calls := a.calls.value.Calls
 	i := slices.IndexFunc(calls, func(c control.Call) bool { return callItem(c).Key == key })
-	if i < 0 {
+	if i < 0 { // it is in flight, and may be one that waits
+		a.w.prompt.again()
 		return
 	}
 	c, item := calls[i], callItem(calls[i])
@@ -98,18 +134,21 @@ func (a *activity) openCall(key string) {
 
 func (a *activity) render() {
 	query := control.ActivityQuery{Client: a.client, Limit: recentCalls}
+	waits := len(a.w.overview.value.Waiting) > 0
+	a.answer.Show(func() ui.Object { return ui.When(waits, ui.NewButton("Answer…", a.w.prompt.again).Primary()) }, waits)
 	if a.totals.pending(a.body) {
 		a.calls.ask(query)
 		return
 	}
 	totals, sum := a.totals.value.Totals, control.Total{Server: everything}
+	unused := len(totals)+len(a.totals.value.InFlight) == 0
 	a.body.Show(func() ui.Object {
-		if len(totals) == 0 {
+		if unused {
 			return ui.Empty("No calls yet", "Each call from a client is listed here, without its arguments or result.",
 				ui.NewButton("Connect a client", func() { a.w.goTo(control.ClientsScreen, "") }))
 		}
 		return beside(nil, a.servers, a.pane.Box)
-	}, len(totals) == 0)
+	}, unused)
 	for _, t := range totals {
 		sum.Calls, sum.Errors = sum.Calls+t.Calls, sum.Errors+t.Errors
 	}
@@ -123,13 +162,22 @@ func (a *activity) render() {
 	if a.calls.pending(a.pane) {
 		return
 	}
+	open := only(a.totals.value.InFlight, func(c control.OpenCall) bool {
+		return c.Server == cmp.Or(query.Server, c.Server) && c.Client == cmp.Or(query.Client, c.Client)
+	})
+	rows := len(open) + len(calls)
 	a.pane.Show(func() ui.Object {
-		if len(calls) == 0 {
+		if rows == 0 {
 			return ui.Empty("No recent calls", "Only the latest calls are kept. Try another server or client.")
 		}
 		return ui.Pad(10, 10, a.list)
-	}, len(calls) == 0)
-	a.list.SetSource(len(calls), func(i int) ui.Item { return callItem(calls[i]) })
+	}, rows == 0)
+	a.list.SetSource(rows, func(i int) ui.Item {
+		if i < len(open) {
+			return openItem(open[i])
+		}
+		return callItem(calls[i-len(open)])
+	})
 }
 
 func (a *activity) renderFilter(calls []control.Call) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcptray/app/control"
+	"mcptray/app/control/plain"
 	"mcptray/tray/window/ui"
 )
 
@@ -23,55 +24,19 @@ func (w *Window) profileSection(p control.Profile, toolCap int) ui.Object {
 	if p.Servers != nil {
 		allowed = cmp.Or(strings.Join(p.Servers, ", "), "None")
 	}
-	limits := each(slices.Sorted(maps.Keys(p.Tools)), func(id string) string { return id + ": " + count(len(p.Tools[id]), "tool") })
+	limits := each(slices.Sorted(maps.Keys(p.Tools)), func(id string) string {
+		return id + ": " + plain.Short(cmp.Or(strings.Join(p.Tools[id], ", "), "none"), 80)
+	})
 	modes := toolModes()
 	mode := modes[max(0, slices.IndexFunc(modes, func(o ui.Option[string]) bool { return o.Value == p.Mode }))]
 	return ui.Section("Profile",
 		ui.Column(ui.Tight,
 			ui.Fact("Servers", ui.Text(allowed)),
+			ui.Fact("Tools", ui.Text(phrase(p.ReadOnly, "Only those that read"))),
 			ui.Fact("Only", ui.Text(strings.Join(limits, ", "))),
 			ui.Fact("Tool list", ui.Text(mode.Caption)),
 			ui.Fact("Its own limit", ui.Text(phrase(toolCap > 0, "At most "+count(toolCap, "tool"))))),
 		ui.Flow(ui.NewButton("Edit profile…", func() { w.editProfile(p) })))
-}
-
-// subset picks some of a list, or all that it will ever hold, which is nil.
-type subset struct {
-	all    *ui.Check
-	list   *ui.List
-	items  func() []ui.Item
-	picked []string
-}
-
-func newSubset(allCaption string, picked []string, items func() []ui.Item) *subset {
-	s := &subset{list: ui.NewList("Allowed"), items: items, picked: slices.Clone(picked)}
-	everyKey := func() []string { return each(items(), func(item ui.Item) string { return item.Key }) }
-	s.all = ui.NewCheck(allCaption, picked == nil, func(all bool) {
-		if s.picked = nil; !all {
-			s.picked = everyKey()
-		}
-		s.render()
-	})
-	s.list.OnSwitch = func(key string, on bool) {
-		s.all.SetChecked(false)
-		if s.picked = only(s.picked, func(other string) bool { return other != key }); on {
-			s.picked = append(s.picked, key)
-		}
-		s.render()
-	}
-	s.render()
-	return s
-}
-
-func (s *subset) render() {
-	s.list.SetItems(each(s.items(), func(item ui.Item) ui.Item {
-		item.Switch, item.On = true, s.picked == nil || slices.Contains(s.picked, item.Key)
-		return item
-	}))
-}
-
-func (s *subset) view() ui.Object {
-	return ui.Column(ui.Tight, ui.Row(s.all), ui.Sized(0, 250, s.list))
 }
 
 func (w *Window) editProfile(p control.Profile) {
@@ -82,7 +47,7 @@ func (w *Window) editProfile(p control.Profile) {
 		return each(approved, func(s control.Server) ui.Item {
 			limit := "all tools"
 			if chosen, limited := tools[s.ID]; limited {
-				limit = "only " + count(len(chosen), "tool")
+				limit = "only " + cmp.Or(strings.Join(chosen, ", "), "no tools")
 			}
 			return ui.Item{Key: s.ID, Title: s.ID, Detail: capital(limit)}
 		})
@@ -95,17 +60,17 @@ func (w *Window) editProfile(p control.Profile) {
 			}
 		})
 	}
-	body := ui.Column(ui.Gap, pickOne("Tool list", &p.Mode, toolModes()), servers.view(), ui.Hint("Click a server's name to choose among its tools."))
+	readOnly := ui.NewCheck("Only tools that say that they only read", p.ReadOnly, nil)
+	body := ui.Column(ui.Gap, pickOne("Tool list", &p.Mode, toolModes()), ui.Row(readOnly),
+		servers.view(), ui.Hint("Click a server's name to choose among its tools."))
 	d = ui.NewDialog("Profile of "+p.Client, body, ui.NewButton("Save", func() {
-		saved := control.Profile{Client: p.Client, Servers: servers.picked, Tools: maps.Clone(tools), Mode: p.Mode}
+		saved := control.Profile{Client: p.Client, Servers: servers.picked, Tools: maps.Clone(tools), Mode: p.Mode, ReadOnly: readOnly.Checked}
 		submit(w, d, control.SetProfile, saved, func(control.None) { w.strip.say("Saved the profile of " + p.Client + ".") })
 	}).Primary())
 }
 
 func limitTools(server control.Detail, limits map[string][]string, done func()) {
-	tools := newSubset("All tools, now and later", limits[server.ID], func() []ui.Item {
-		return each(server.ToolList, func(t control.Tool) ui.Item { return ui.Item{Key: t.Name, Title: t.Name, Detail: t.Description} })
-	})
+	tools := newSubset("All tools, now and later", limits[server.ID], toolItems(server))
 	var d *ui.Dialog
 	d = ui.NewDialog("Tools of "+server.ID, tools.view(), ui.NewButton("Done", func() {
 		if limits[server.ID] = tools.picked; tools.picked == nil {

@@ -38,7 +38,7 @@ func (l *link) follow() {
 	w := l.w
 	request := control.WatchRequest{Role: control.WindowRole, Topics: []control.Topic{
 		control.ServersChanged, control.FindingsChanged, control.ActivityChanged,
-		control.LogsChanged, control.ClientsChanged, control.SettingsChanged,
+		control.LogsChanged, control.ClientsChanged, control.SettingsChanged, control.WaitingChanged,
 	}}
 	for destination := w.Destination; w.ctx.Err() == nil; {
 		attached := false
@@ -110,6 +110,9 @@ func (l *link) arrive() {
 			to = l.w.choose()
 		}
 		l.w.goTo(to.Screen, to.Subject)
+		if to.Screen == control.ActivityScreen { // where the notice of a waiting call leads
+			l.w.prompt.again()
+		}
 	}
 }
 

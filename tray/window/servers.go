@@ -15,12 +15,14 @@ const (
 	overviewTab = "Overview"
 	toolsTab    = "Tools"
 	logTab      = "Log"
+	traceTab    = "Messages"
 )
 
 type servers struct {
 	w       *Window
 	detail  *feed[string, control.Detail]
 	log     *feed[string, control.Log]
+	trace   *feed[string, control.Trace]
 	clients *feed[control.None, control.ClientList]
 	tab     string
 	// filter indexes serverFilters.
@@ -28,7 +30,7 @@ type servers struct {
 
 	search, toolSearch  *ui.Entry
 	list, tools         *ui.List
-	lines               *ui.Log
+	lines, messages     *ui.Log
 	sheet               *sheet
 	body, pane, filters *ui.Slot
 	head, tabBar, inTab *ui.Slot
@@ -36,11 +38,13 @@ type servers struct {
 
 func newServers(w *Window) screen {
 	s := &servers{
-		w: w, tab: overviewTab, list: ui.NewList("Servers"), tools: ui.NewList("Tools"), lines: ui.NewLog(), sheet: newSheet(),
+		w: w, tab: overviewTab, list: ui.NewList("Servers"), tools: ui.NewList("Tools"), lines: ui.NewLog(), messages: ui.NewLog(),
+		sheet:   newSheet(),
 		filters: ui.NewSlot(), body: ui.NewSlot(), pane: ui.NewSlot(), head: ui.NewSlot(), tabBar: ui.NewSlot(), inTab: ui.NewSlot(),
 	}
 	s.detail = newFeed(w, control.ShowServer, s.render, control.ServersChanged)
 	s.log = newFeed(w, control.GetLog, s.render, control.LogsChanged)
+	s.trace = newFeed(w, control.GetTrace, s.render, control.LogsChanged)
 	s.clients = newFeed(w, control.ListClients, s.render, control.ClientsChanged)
 	s.search, s.toolSearch = searchField("Search servers", s.render), searchField("Search tools", s.render)
 	s.list.OnSelect = func(string) { s.render() }
@@ -61,6 +65,8 @@ func (s *servers) feeds() []refresher {
 		return nil
 	case s.tab == logTab:
 		return []refresher{s.detail, s.log}
+	case s.tab == traceTab:
+		return []refresher{s.detail, s.trace}
 	}
 	return []refresher{s.detail, s.clients}
 }
@@ -105,7 +111,7 @@ func (s *servers) render() {
 	}, "server")
 	d := s.detail.value
 	s.head.Show(func() ui.Object { return s.header(d.Server) }, d.Server)
-	s.tabBar.Show(func() ui.Object { return tabs(s.tab, s.pickTab, overviewTab, toolsTab, logTab) }, s.tab)
+	s.tabBar.Show(func() ui.Object { return tabs(s.tab, s.pickTab, overviewTab, toolsTab, logTab, traceTab) }, s.tab)
 	switch s.tab {
 	case overviewTab:
 		s.renderOverview(d)
@@ -113,6 +119,8 @@ func (s *servers) render() {
 		s.renderTools(d)
 	case logTab:
 		s.renderLog(d.ID)
+	case traceTab:
+		s.renderTrace(d.ID)
 	}
 }
 
@@ -163,7 +171,7 @@ func (s *servers) describeTool(name string) {
 	if tool.Held {
 		step = ui.NewButton("Review its change…", func() { d.Close(); s.w.goTo(control.ReviewScreen, server.ID) })
 	}
-	d.SetStaying(ui.Text(cmp.Or(tool.Description, "The server gives no description.")), step.Primary())
+	d.SetWithExit("Close", ui.Text(cmp.Or(tool.Description, "The server gives no description.")), step.Primary())
 	ui.FocusFirst[ui.Control](ui.Front())
 }
 

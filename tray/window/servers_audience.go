@@ -53,7 +53,7 @@ func (w *Window) clientTick(d control.Detail, name string, profile control.Profi
 		if !on {
 			*notFor = append(*notFor, profile.Client)
 		} else if wider := profile; !profile.Allows(d.ID) {
-			wider.Servers = append(slices.Clone(profile.Servers), d.ID)
+			wider.Servers = switched(profile.Servers, d.ID, true)
 			act(w, control.SetProfile, wider, nil)
 		}
 		w.configure(control.ServerOptions{ID: d.ID, NotFor: notFor})

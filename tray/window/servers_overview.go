@@ -26,6 +26,7 @@ func (s *servers) renderOverview(d control.Detail) {
 			ui.When(d.Approved, w.valuesSection(d.ID, shown.Values)),
 			ui.When(d.Approved, w.clientsSection(d, clients)),
 			ui.When(d.Approved, w.projectsSection(d)),
+			ui.When(d.Approved, w.askSection(d)),
 			ui.When(d.Approved, w.optionsSection(d)),
 			ui.When(d.Review != nil, ui.Section("How it starts", launchFacts(shown),
 				ui.Flow(ui.NewButton("Edit…", func() { w.editLaunch(shown) })))),

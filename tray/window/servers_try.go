@@ -91,7 +91,7 @@ func (t *trial) showForm() {
 	fields := each(t.inputs, func(in toolInput) ui.Object { return ui.Field(in.entry, in.hint()) })
 	acts := t.tool.Annotations == nil || !t.tool.Annotations.ReadOnlyHint
 	caution := ui.Notice(ui.Warn, phrase(acts, "This is a real call, and the tool does not say that it only reads."))
-	t.dialog.SetStaying(ui.Column(12, slices.Concat([]ui.Object{t.result.Box, caution}, fields)...),
+	t.dialog.SetWithExit("Close", ui.Column(12, slices.Concat([]ui.Object{t.result.Box, caution}, fields)...),
 		t.w.guarded(ui.NewButton("Call it", t.call).Primary().Deliberate()))
 }
 

@@ -49,6 +49,7 @@ type Window struct {
 	overview *feed[control.None, control.Overview]
 	link     link
 	strip    strip
+	prompt   prompt
 
 	screens             map[control.Screen]screen
 	current             control.Screen
@@ -101,9 +102,10 @@ func Open(app fyne.App, options Options) *Window {
 		screens: map[control.Screen]screen{}, root: ui.NewSlot(), sideBar: ui.NewSlot(), body: ui.NewSlot(),
 	}
 	w.strip = strip{w: w, slot: ui.NewSlot()}
+	w.prompt = prompt{w: w}
 	w.link = link{w: w, wanted: &options.Destination}
 	w.overview = newFeed(w, control.GetOverview, w.overviewChanged,
-		control.ServersChanged, control.FindingsChanged, control.SettingsChanged)
+		control.ServersChanged, control.FindingsChanged, control.SettingsChanged, control.WaitingChanged)
 	w.main = ui.Panes(
 		ui.Shaded(ui.Adaptive(0, sideBarWidth, ui.Pad(ui.Gap, 12, w.sideBar.Box))), ui.Rule(),
 		ui.Grow(ui.Column(0, ui.Grow(w.body.Box), w.strip.slot.Box)))
@@ -166,6 +168,7 @@ func (w *Window) overviewChanged() {
 		w.app.Settings().SetTheme(ui.Theme(chosen))
 	}
 	w.link.arrive()
+	w.prompt.follow()
 	w.renderSideBar()
 	if w.current != "" {
 		w.screens[w.current].render()
@@ -220,7 +223,7 @@ func (w *Window) refresh(changed []control.Topic) {
 
 func (w *Window) renderSideBar() {
 	overview := w.overview.value
-	counts := map[control.Screen]int{control.FindingsScreen: overview.Findings}
+	counts := map[control.Screen]int{control.FindingsScreen: overview.Findings, control.ActivityScreen: len(overview.Waiting)}
 	for _, server := range overview.Servers {
 		switch {
 		case server.AwaitsReview():

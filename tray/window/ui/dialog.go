@@ -43,8 +43,10 @@ func (d *Dialog) Set(body Object, buttons ...Object) {
 // SetWaiting is Set for work that closing the dialog cancels.
 func (d *Dialog) SetWaiting(body Object) { d.set(body, "Cancel") }
 
-// SetStaying is Set for buttons that leave the dialog open.
-func (d *Dialog) SetStaying(body Object, buttons ...Object) { d.set(body, "Close", buttons...) }
+// SetWithExit is Set with another caption for the button that closes the dialog.
+func (d *Dialog) SetWithExit(caption string, body Object, buttons ...Object) {
+	d.set(body, caption, buttons...)
+}
 
 // Rewind scrolls to the top.
 func (d *Dialog) Rewind() { d.pane.ScrollToTop() }

@@ -12,6 +12,8 @@ import (
 // the end unless the user has scrolled away from it.
 type Log struct {
 	widget.List
+	// FromTop is for a text that is read from its start, and so never follows.
+	FromTop     bool
 	lines, rows []string
 	// wraps has the rows of each line at the present width.
 	wraps   map[string][]string
@@ -54,7 +56,7 @@ func (l *Log) step() float32 { return codeFont().lineHeight() + theme.Padding() 
 
 func (l *Log) end() float32 { return l.step()*float32(len(l.rows)) - theme.Padding() - l.Size().Height }
 
-func (l *Log) following() bool { return l.GetScrollOffset() >= l.end()-l.step() }
+func (l *Log) following() bool { return !l.FromTop && l.GetScrollOffset() >= l.end()-l.step() }
 
 func (l *Log) rewrap(follow bool) {
 	width := l.Size().Width - Wide
