@@ -75,7 +75,7 @@ func (m migration) reasonToStay(c candidate, origin clients.Origin) string {
 	const again = ", then import again"
 	profile := m.profiles.Of(origin.Client)
 	// A removed entry's client has lived with its profile already.
-	if profile.Servers != nil && !slices.Contains(profile.Servers, c.ID) || profile.Tools[c.ID] != nil && !origin.Removed {
+	if !profile.Allows(c.ID) || (profile.Tools[c.ID] != nil || profile.ReadOnly) && !origin.Removed {
 		return "the client's profile limits " + c.ID + "; change that with `mcptray clients profile`" + again
 	}
 	if s, _ := m.book.Get(c.ID); slices.Contains(s.NotFor, origin.Client) {

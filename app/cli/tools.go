@@ -95,7 +95,7 @@ func (p *program) sayCallableTools(tools []oneshot.Tool, withArguments bool) {
 	t := table{{"SERVER", "TOOL", "KIND", "DESCRIPTION"}}
 	for _, tool := range tools {
 		kind := either(tool.ReadOnly, "read-only", either(tool.Destructive, "destructive", "-"))
-		usage := tool.Name + only(withArguments, argumentNames(tool.InputSchema))
+		usage := tool.Name + only(withArguments, argumentNames(tool))
 		t.row(tool.Server, usage, kind, plain.Short(tool.Description, 70))
 	}
 	p.sayTable(t)
@@ -108,11 +108,7 @@ func (p *program) callCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result, err := p.callTool(client, args[0], args[1], arguments, args[2:])
-		if err != nil {
-			return err
-		}
-		return p.sayResult(result)
+		return p.callTool(client, args[0], args[1], arguments, args[2:])
 	})
 	cmd.Long = `Call a tool and print its result. The exit status is 1 if that is an error.
 A VALUE is text if the tool takes text there, and otherwise JSON. The call is guarded as any client's is.`
@@ -124,32 +120,31 @@ A VALUE is text if the tool takes text there, and otherwise JSON. The call is gu
 	return cmd
 }
 
-func (p *program) callTool(client, server, name string, arguments wire.Object, pairs []string) (wire.Object, error) {
+func (p *program) callTool(client, server, name string, arguments wire.Object, pairs []string) error {
 	if err := checkPairs(pairs); err != nil {
-		return nil, err
+		return err
 	}
 	if err := p.checkServed(server); err != nil {
-		return nil, err
+		return err
 	}
 	connection, err := p.dial(client, server)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer connection.Close()
 	tools, err := connection.Tools(p.ctx, server)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	tool := toolCalled(tools, server, name)
-	if err := addPairs(&arguments, pairs, tool.InputSchema); err != nil {
-		return nil, err
+	if err := addPairs(&arguments, pairs, tool); err != nil {
+		return err
 	}
 	result, err := connection.Call(p.ctx, tool.Name, arguments)
-	if refusal, ok := errors.AsType[*wire.Error](err); ok {
-		hint := only(tool.Server == "", "\n`mcptray tools "+server+"` lists what can be called.")
-		return nil, errors.New(refusal.Message + hint)
+	if err != nil {
+		return fmt.Errorf("%w%s", err, only(tool.Server == "", "\n`mcptray tools "+server+"` lists what can be called."))
 	}
-	return result, err
+	return p.sayResult(result)
 }
 
 // toolCalled also knows a tool by the name that clients see. One that is not listed has only its name,
@@ -163,35 +158,20 @@ func toolCalled(tools []oneshot.Tool, server, name string) oneshot.Tool {
 	return oneshot.Tool{Name: name}
 }
 
-func (p *program) sayResult(result wire.Object) error {
+func (p *program) sayResult(result oneshot.Result) error {
 	if p.asJSON {
 		p.writeJSON(result.JSON())
 	} else {
-		p.sayContent(result)
+		texts, otherTypes := result.Texts()
+		for _, text := range texts {
+			p.sayBlock("", text)
+		}
+		for _, kind := range otherTypes {
+			note("The result has a part of the type %s, which only --json prints.", kind)
+		}
 	}
-	if result.Is("isError") {
+	if result.Failed() {
 		return errors.New("the tool reported an error")
 	}
 	return nil
-}
-
-func (p *program) sayContent(result wire.Object) {
-	blocks, _ := wire.ParseArray(result.Get("content")) // a result may have only structured content
-	for _, block := range blocks {
-		fields := wire.Fields(block)
-		embedded := wire.Fields(fields.Get("resource"))
-		switch {
-		case fields.Get("text") != nil:
-			p.sayBlock("", fields.Text("text"))
-		case embedded.Get("text") != nil:
-			p.sayBlock("", embedded.Text("text"))
-		case fields.Get("uri") != nil:
-			p.say("%s", fields.Text("uri"))
-		default:
-			note("The result has a part of the type %s, which only --json prints.", fields.Text("type"))
-		}
-	}
-	if structured := result.Get("structuredContent"); len(blocks) == 0 && structured != nil {
-		p.writeJSON(structured)
-	}
 }

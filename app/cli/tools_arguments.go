@@ -9,11 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcptray/app/transport/oneshot"
 	"mcptray/app/transport/wire"
 )
-
-// maxSchemaSteps bounds the search for an argument's types, as a schema may refer to itself.
-const maxSchemaSteps = 200
 
 // jsonArguments reads what was given to --args.
 func jsonArguments(given string) (wire.Object, error) {
@@ -51,70 +49,28 @@ func checkPairs(pairs []string) error {
 	return nil
 }
 
-// addPairs gives each NAME=VALUE the type that the tool wants, so that id=42 is text for one tool and a number for another.
-func addPairs(arguments *wire.Object, pairs []string, inputSchema []byte) error {
-	root := wire.Fields(inputSchema)
+func addPairs(arguments *wire.Object, pairs []string, tool oneshot.Tool) error {
+	inputs := tool.Inputs()
 	for _, pair := range pairs {
-		name, value, _ := strings.Cut(pair, "=")
-		types := typesOf(wire.Fields(root.Get("properties")).Get(name), root)
-		switch {
-		case slices.Contains(types, "string"):
-			arguments.Set(name, wire.Quote(value))
-		case json.Valid([]byte(value)):
-			arguments.Set(name, []byte(strings.TrimSpace(value)))
-		case len(types) == 0:
-			arguments.Set(name, wire.Quote(value))
-		default:
-			return misusef("%s takes JSON of the type %s", name, orList(types))
+		name, typed, _ := strings.Cut(pair, "=")
+		input := oneshot.Input{Name: name} // a tool may take more than it lists
+		if i := slices.IndexFunc(inputs, func(in oneshot.Input) bool { return in.Name == name }); i >= 0 {
+			input = inputs[i]
 		}
+		value, err := input.Encode(typed)
+		if err != nil {
+			return misuse{err}
+		}
+		arguments.Set(name, value)
 	}
 	return nil
 }
 
-// typesOf names the JSON types that a schema allows. It returns none if the schema does not say.
-func typesOf(schema []byte, root wire.Object) (types []string) {
-	pending := [][]byte{schema}
-	for step := 0; step < len(pending) && step < maxSchemaSteps; step++ {
-		fields := wire.Fields(pending[step])
-		types = append(types, texts(fields.Get("type"))...)
-		if len(texts(fields.Get("enum"))) > 0 || len(texts(fields.Get("const"))) > 0 {
-			types = append(types, "string")
-		}
-		for _, keyword := range []string{"anyOf", "oneOf", "allOf"} {
-			alternatives, _ := wire.ParseArray(fields.Get(keyword)) // anything else has none
-			pending = append(pending, alternatives...)
-		}
-		if path, local := strings.CutPrefix(fields.Text("$ref"), "#/"); local {
-			group, name, _ := strings.Cut(path, "/")
-			pending = append(pending, wire.Fields(root.Get(group)).Get(name))
-		}
-	}
-	slices.Sort(types)
-	return slices.Compact(types)
-}
-
-// texts returns a JSON string, or the strings in a JSON array.
-func texts(value []byte) (found []string) {
-	items, err := wire.ParseArray(value)
-	if err != nil {
-		items = [][]byte{value}
-	}
-	for _, item := range items {
-		if text := wire.Unquote(item); text != nil {
-			found = append(found, string(text))
-		}
-	}
-	return found
-}
-
 // argumentNames writes a tool's arguments as in a usage line, each after a space.
-func argumentNames(inputSchema []byte) string {
-	schema := wire.Fields(inputSchema)
-	required := texts(schema.Get("required"))
+func argumentNames(tool oneshot.Tool) string {
 	var names strings.Builder
-	for _, property := range wire.Fields(schema.Get("properties")) {
-		name := string(property.Name)
-		names.WriteString(either(slices.Contains(required, name), " "+name+"=", " ["+name+"=]"))
+	for _, in := range tool.Inputs() {
+		names.WriteString(either(in.Required, " "+in.Name+"=", " ["+in.Name+"=]"))
 	}
 	return names.String()
 }

@@ -1,8 +1,9 @@
 package control
 
 import (
-	"slices"
 	"strings"
+
+	"mcptray/app/catalog/wildcard"
 )
 
 // Lead is what a review begins with: what the server will be able to do, with which credentials, and who gets it.
@@ -108,4 +109,4 @@ func (c ToolChange) Lines() (lines []string) {
 }
 
 // Allows reports whether the profile lets its client use the server with this id.
-func (p Profile) Allows(id string) bool { return p.Servers == nil || slices.Contains(p.Servers, id) }
+func (p Profile) Allows(id string) bool { return p.Servers == nil || wildcard.Parse(p.Servers).Picks(id) }

@@ -56,7 +56,7 @@ func waysToSleep(h *host) map[string]func() string {
 			return body
 		},
 		"modern HTTP": func() string {
-			body := request("tools/call", modern(toolCall("a__sleep", `"count":1`), "{}"))
+			body := request("tools/call", modern(toolCall("a__sleep", `"count":1`), ""))
 			_, body = h.do("POST", "?client=editor", body, modernHeaders("tools/call", "Mcp-Name", "a__sleep")...)
 			return body
 		},
@@ -107,6 +107,18 @@ func TestNoWayLeadsAReadOnlyClientToAToolThatWrites(t *testing.T) {
 	found := c.text("mcptray__find_tools", `"query":"","server":"a"`)
 	contains(t, found, "a__echo")
 	lacks(t, found, "a__sleep")
+}
+
+func TestAnEntryReplacedInPlaceIsGuardedToo(t *testing.T) {
+	g := startGuarded(t, patience)
+	g.edit("a", func(b *backend) { b.OwnEntries = []string{"editor"} })
+	c := g.bridge("editor", "a")
+	id := c.send("tools/call", toolCall("sleep", ""))
+	g.decide(control.RefuseCall)
+	contains(t, c.reply(id), "the user refused")
+	g.limit("editor", catalog.Profile{ReadOnly: true})
+	contains(t, c.call("sleep", ""), "Unknown tool")
+	equal(t, g.journal.count("call sleep"), 0)
 }
 
 func TestConsentForAConnectionCoversOneToolOfOneClient(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 
 func toolModes() []ui.Option[string] {
 	return []ui.Option[string]{
-		{Caption: "Every tool, unless there are too many"},
-		{Value: "all", Caption: "Always every tool"},
+		{Caption: "Every tool, with a warning if it takes fewer"},
+		{Value: "all", Caption: "Every tool, with no warning"},
 		{Value: "search", Caption: "A few tools that find and call the rest"},
 	}
 }

@@ -74,13 +74,13 @@ func TestLimitAProfile(t *testing.T) {
 	u := g.open(control.ClientsScreen, otherClient)
 	u.fill("Client id", "mine")
 	u.tap("New profile…")
-	u.pick("Tool list", "Always every tool")
+	u.pick("Tool list", "Every tool, with no warning")
 	u.press(u.row("Allowed", "alpha"), fyne.KeySpace, fyne.KeyDown, fyne.KeyReturn)
 	u.sees("Tools of notes")
 	u.press(u.row("Allowed", "write"), fyne.KeySpace)
 	u.tap("Done", "Save")
 	u.row("Clients", "mine")
-	u.sees("notes: 1 tool")
+	u.sees("notes: read")
 	saved := ask(g, control.ListClients, control.None{}).Profiles[0]
 	if saved.Mode != "all" || !slices.Equal(saved.Servers, []string{"notes"}) || !slices.Equal(saved.Tools["notes"], []string{"read"}) {
 		t.Errorf("saved %+v", saved)

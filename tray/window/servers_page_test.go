@@ -178,7 +178,7 @@ func TestTryATool(t *testing.T) {
 	u.fill("word", "12")
 	u.fill("times", "thrice")
 	u.tap("Call it")
-	u.sees("times is not JSON")
+	u.sees("times takes JSON of the type integer")
 	u.fill("times", "3")
 	u.tap("Call it")
 	u.sees("Result\n[Copy result]\n121212\n")

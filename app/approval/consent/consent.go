@@ -21,8 +21,9 @@ import (
 )
 
 const (
-	// Patience is how long a call usually waits for an answer.
-	Patience = 2 * time.Minute
+	// Patience is how long a call waits for an answer. Many clients give up after a minute, and not all of them say so:
+	// a call that was allowed later would run although its model has been told that it failed.
+	Patience = 55 * time.Second
 	// MaxArguments bounds what the user is asked to read, since nothing may be allowed that was not shown whole.
 	MaxArguments = 256 << 10
 	// The bound for one connection leaves room for other clients when one asks without end.

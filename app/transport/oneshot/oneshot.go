@@ -113,6 +113,10 @@ func (c *Client) Tools(ctx context.Context, server string) (tools []Tool, err er
 }
 
 // Call returns a tool's result, which may be an error of the tool's.
-func (c *Client) Call(ctx context.Context, tool string, arguments wire.Object) (wire.Object, error) {
-	return c.request(ctx, wire.CallTool, wire.With("name", wire.Quote(tool)).And("arguments", wire.Flatten(arguments.JSON())))
+func (c *Client) Call(ctx context.Context, tool string, arguments wire.Object) (Result, error) {
+	result, err := c.request(ctx, wire.CallTool, wire.With("name", wire.Quote(tool)).And("arguments", wire.Flatten(arguments.JSON())))
+	if refusal, ok := errors.AsType[*wire.Error](err); ok {
+		err = errors.New(refusal.Message) // its code means nothing to a user
+	}
+	return Result{result}, err
 }
