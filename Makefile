@@ -45,9 +45,10 @@ install: build ## install under PREFIX (staged in DESTDIR, if set)
 	.ci/install "$(PREFIX)" "$(DESTDIR)"
 
 test: ## run the tests with the race detector, on a private desktop on Linux
-	@.ci/setup build desktop npm
+	@.ci/setup build desktop npm uv
 	$(WITH_NODE) $(WITH_DESKTOP) go test -race -timeout 30m ./...
 	cd .ci/gatebench && go test ./...
+	@command -v uv >/dev/null || echo "skipped: the tests of Python packages, because uv is not installed"
 
 lint: ## run golangci-lint, go vet and actionlint
 	@.ci/setup build golangci-lint actionlint
@@ -85,6 +86,7 @@ gatebench:
 	go -C .ci/gatebench build -o ../../.tools/bin/gatebench
 
 bench: bin/mcptray gatebench ## measure the speed goals; BENCH holds flags for gatebench compare
+	.tools/bin/gatebench servers -mcptray bin/mcptray $(BENCH)
 	.tools/bin/gatebench compare -mcptray bin/mcptray $(BENCH)
 
 bench-wide: bin/mcptray gatebench ## time every feature at two sizes; BENCH holds flags for gatebench wide

@@ -46,6 +46,9 @@ func (a adding) add(ctx context.Context, request control.AddRequest) (added cont
 	}
 	for _, described := range servers {
 		launch := described.Proposals[0].Launch
+		if launch.BundleURL() != "" {
+			return a.fetchBundle(ctx, request, described)
+		}
 		launch.Env, launch.Headers = merged(launch.Env, request.Env), merged(launch.Headers, request.Headers)
 		launch = discovery.Normalize(launch)
 		if err := launch.Validate(); err != nil {

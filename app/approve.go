@@ -14,6 +14,7 @@ import (
 	"mcptray/app/approval"
 	"mcptray/app/approval/review"
 	"mcptray/app/control"
+	"mcptray/app/control/plain"
 	"mcptray/app/store"
 )
 
@@ -32,6 +33,7 @@ func (d decisions) review(ctx context.Context, choice control.Choice) (control.R
 	if err != nil {
 		return control.Review{}, err
 	}
+	draft.Obstacle = d.launcherOf(s).Obstacle(draft.Launch)
 	return review.Place(review.Show(draft, d.reviewKey), d.surroundings(ctx, s, draft.Launch)), nil
 }
 
@@ -41,7 +43,13 @@ func (d decisions) approve(ctx context.Context, request control.ApproveRequest) 
 	if err := d.grant(ctx, request); err != nil {
 		return control.Server{}, err
 	}
-	return d.connect(ctx, request.ID)
+	row, err := d.connect(ctx, request.ID)
+	if s, _ := d.book.Get(request.ID); row.State == control.Ready {
+		if pkg := (updates{d.parts}).describe(s); pkg != nil {
+			control.Report(ctx, control.Progress{Text: s.ID + " runs " + plain.Line(pkg.Summary())})
+		}
+	}
+	return row, err
 }
 
 // confirm makes the draft again, and checks that it is the one that the user saw.

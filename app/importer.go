@@ -55,6 +55,7 @@ func (i importer) show(server clients.Candidate) control.ImportCandidate {
 	}
 	offer := approval.NewOffer(i.reviewKey, discovery.File{Path: adding{i.parts}.descriptor(server.ID)}, described)
 	draft := approval.Draft{Choice: control.Choice{ID: server.ID}, Offer: offer, Launch: server.Launch}
+	draft.Obstacle = launch.Launcher{Home: i.home, Spawner: i.spawner}.Obstacle(server.Launch)
 	shown := control.ImportCandidate{
 		Review: review.Show(draft, i.reviewKey), Origins: server.Origins, Disabled: server.Disabled,
 		Imported: server.Imported, Audience: server.Audience, Marks: server.Marks(),
@@ -145,7 +146,7 @@ func (i importer) adopt(ctx context.Context, c candidate) error {
 	}
 	if err == nil {
 		request := control.ApproveRequest{Choice: shown.Choice, Token: shown.Token}
-		err = decide.grant(ctx, request, approval.Switch("", !c.Disabled), approval.Limit(c.Audience))
+		err = decide.grant(ctx, request, approval.Switch("", !c.Disabled), approval.Limit(c.Audience), approval.AdoptPackage)
 	}
 	if errors.Is(err, auth.ErrNoKeyring) {
 		err = fmt.Errorf("%w; for a value that is no secret, import with --plain %s:NAME", err, c.ID)

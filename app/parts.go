@@ -21,6 +21,7 @@ import (
 	"mcptray/app/credentials/mask"
 	"mcptray/app/gateway"
 	"mcptray/app/launch"
+	"mcptray/app/launch/packages"
 	"mcptray/app/pool"
 	"mcptray/app/store"
 	"mcptray/app/store/activity"
@@ -46,12 +47,13 @@ type parts struct {
 	network      *network.Transport
 	vault        *auth.Vault
 
-	watcher *discovery.Watcher
-	book    *book.Book
-	keeper  *credentials.Keeper
-	pool    *pool.Pool
-	catalog *catalog.Catalog
-	gateway *gateway.Gateway
+	watcher  *discovery.Watcher
+	book     *book.Book
+	keeper   *credentials.Keeper
+	packages *packages.Store
+	pool     *pool.Pool
+	catalog  *catalog.Catalog
+	gateway  *gateway.Gateway
 
 	clients  *clients.Manager
 	profiles *profiles.Profiles
@@ -74,6 +76,7 @@ type parts struct {
 func assemble(options Options, db *store.Store) (*parts, error) {
 	h := options.Home
 	p := &parts{home: h, db: db, reviewKey: approval.Key(rand.Text())}
+	p.packages = packages.NewStore(h.Path("packages"))
 	var err error
 	if p.installation, err = installation.Load(db, h.State); err != nil {
 		return nil, err

@@ -43,7 +43,12 @@ func routeServers(mux *control.Mux, p *parts) {
 	control.Handle(mux, control.RemoveServer, removals{p}.remove)
 	control.Handle(mux, control.PutBack, removals{p}.putBack)
 
+	control.Handle(mux, control.Outdated, updates{p}.outdated)
+	control.Handle(mux, control.GetUpdate, updates{p}.review)
+	control.Handle(mux, control.ApplyUpdate, updates{p}.apply)
+
 	control.Handle(mux, control.AddServer, add.add)
+	control.Handle(mux, control.AddBundle, add.addBundle)
 	control.Handle(mux, control.AskModel, add.askModel)
 	control.Handle(mux, control.Describe, add.describe)
 	control.Handle(mux, control.SearchRegistry, add.searchRegistry)

@@ -55,6 +55,7 @@ func (c serverCalls) show(_ context.Context, id string) (control.Detail, error) 
 		if err != nil {
 			return detail, err
 		}
+		draft.Obstacle = c.launcherOf(s).Obstacle(draft.Launch)
 		detail.Review, detail.Problems = new(review.Show(draft, c.reviewKey)), slices.Clone(s.Offer.Problems)
 		detail.Profile, detail.Description = s.Offer.Profile, s.Offer.Description
 		detail.Command, detail.Args, detail.URL = draft.Launch.Command, draft.Launch.Args, draft.Launch.URL
@@ -63,6 +64,7 @@ func (c serverCalls) show(_ context.Context, id string) (control.Detail, error) 
 		}
 	}
 	if s.Approval != nil {
+		detail.Package = updates{c.parts}.describe(s)
 		detail.ApprovedAt, detail.Sharing = s.Approval.At, string(s.EffectiveSharing())
 		detail.SharingReason = review.Sharing(s.EffectiveSharing())
 	}

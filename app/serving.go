@@ -48,7 +48,10 @@ func policyOf(s approval.Server) catalog.Policy {
 }
 
 func (p *parts) launcherOf(s approval.Server) launch.Launcher {
-	return launch.Launcher{Home: p.home, Spawner: p.spawner, ID: s.ID, Approval: s.Approval, Account: p.keeper.Account(s.ID)}
+	return launch.Launcher{
+		Home: p.home, Spawner: p.spawner, ID: s.ID, Approval: s.Approval, Account: p.keeper.Account(s.ID),
+		Pins: launch.Pins{Store: p.packages, Get: p.book.Get, Change: p.book.Change, StopRunning: p.pool.StopRunning},
+	}
 }
 
 func (p *parts) specOf(s approval.Server) pool.Spec {

@@ -33,10 +33,18 @@ func (p *parts) sweep(ctx context.Context, id string) error {
 	if !s.Clearing {
 		return err
 	}
-	if err = errors.Join(err, p.findings.Forget(ctx, id)); err != nil {
+	if err = errors.Join(err, p.findings.Forget(ctx, id), p.retirePackage(ctx, s)); err != nil {
 		return err
 	}
 	return p.book.Change(id, approval.Cleared)
+}
+
+// retirePackage deletes a revoked server's installed code, and keeps its data.
+func (p *parts) retirePackage(ctx context.Context, s approval.Server) error {
+	if s.Approval != nil {
+		return nil // It has been approved again meanwhile.
+	}
+	return p.packages.Retire(ctx, s.ID, func() { p.pool.StopRunning(s.ID) })
 }
 
 func (p *parts) takeTurnAndSweep(ctx context.Context, id string) error {

@@ -110,7 +110,7 @@ func (c *cautions) aboutCommand(l Launch) {
 		fetched = l.Args[i+1]
 	}
 	c.add(t.isPublic() && t.name != "" && !isPinned(fetched),
-		"No version of %s is pinned, so a later release will run without your approval.", withoutVersion(t.name)).
+		"No version of %s is pinned"+laterReleases, withoutVersion(t.name)).
 		remedy("Add a version to its name.")
 	c.add(t.kind == container && slices.ContainsFunc(l.Args, opensWide), "The container gets wide access to this computer.").
 		remedy("Give it only the folders that it needs.")
@@ -135,6 +135,11 @@ func (c *cautions) aboutAddress(at slot, address, server string) {
 		"The %s is at %s, on another domain than the server, %s.", at, host, hostOf(server)).
 		remedy("Approve it only if the service says that it uses both.")
 }
+
+const laterReleases = ", so a later release will run without your approval."
+
+// IsAboutLaterReleases picks out the warning that does not hold where mcptray pins the package.
+func (w Warning) IsAboutLaterReleases() bool { return strings.HasSuffix(w.Text, laterReleases) }
 
 // site gives the domain that a host belongs to. Without a list of public suffixes it errs towards telling hosts
 // apart: only the first label is dropped, and only from a known kind of name.

@@ -36,6 +36,7 @@ func (l Launch) Expand(lookup func(Reference) (value string, ok bool)) (Launch, 
 	for _, input := range l.Inputs {
 		e.optional[input.Name] = input.Optional
 	}
+	e.takeBundleSettings(l)
 	dropped := map[slot]bool{}
 	out := l.rewrite(func(at slot, template string) string {
 		if at.kind == urlSlot {
@@ -59,7 +60,7 @@ func (l Launch) Expand(lookup func(Reference) (value string, ok bool)) (Launch, 
 	for i, argument := range out.Args {
 		flagOfDropped := dropped[slot{kind: argumentSlot, index: i + 1}] && flagBefore(l.Args, i+1) != ""
 		if !dropped[slot{kind: argumentSlot, index: i}] && !flagOfDropped {
-			kept = append(kept, argument)
+			kept = append(kept, e.arguments(l.Args[i], argument)...)
 		}
 	}
 	out.Args, out.Inputs = kept, nil
@@ -81,8 +82,10 @@ type expander struct {
 	lookup   func(Reference) (string, bool)
 	optional map[string]bool
 	known    map[Reference]answer
-	missing  []Reference
-	err      error
+	// lists has the items of each of a bundle's settings, by the text of its reference.
+	lists   map[string][]string
+	missing []Reference
+	err     error
 }
 
 type answer struct {

@@ -49,7 +49,7 @@ type scanResult struct {
 // isDescriptorName passes over other formats, hidden files and editors' backups.
 func isDescriptorName(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
-	return (extension == ".md" || extension == ".json") && !strings.ContainsAny(name[:1], ".~#")
+	return (extension == ".md" || extension == ".json" || IsBundleName(name)) && !strings.ContainsAny(name[:1], ".~#")
 }
 
 // scan brings the entries up to date. A patient one holds back what looks like a save in progress.
@@ -131,6 +131,10 @@ func (f *folder) refresh(path string, isLink bool) bool {
 	if err == nil && !entry.recent && unchanged(entry.info, info) {
 		return true
 	}
+	if err == nil && IsBundleName(path) {
+		entry.takeBundle(ReadBundle(path), info, now)
+		return true
+	}
 	data, err := Load(path)
 	read := version{File: File{Path: path}, size: len(data)}
 	if entry.info = nil; err != nil {
@@ -149,6 +153,18 @@ func (f *folder) refresh(path string, isLink bool) bool {
 	}
 	entry.latest, entry.changedAt = &read, now
 	return true
+}
+
+// takeBundle is the rest of refresh for a bundle, which is too large to hold in memory.
+func (e *folderEntry) takeBundle(file File, info os.FileInfo, now time.Time) {
+	e.info, e.recent = info, isRecent(changeTime(info), now)
+	switch {
+	case e.latest.same(file.Digest, file.Problems):
+	case e.reported.same(file.Digest, file.Problems):
+		e.latest = e.reported
+	default:
+		e.latest, e.changedAt = &version{File: file, size: int(info.Size())}, now
+	}
 }
 
 func unchanged(before, now os.FileInfo) bool {

@@ -30,6 +30,9 @@ func (l Launch) Fingerprint() string {
 	if l.Health != nil {
 		write("interval", l.Health.Interval.String())
 	}
+	if l.Bundle != nil {
+		write("bundle", l.Bundle.SHA256)
+	}
 	return hex.EncodeToString(hash.Sum(nil))
 }
 

@@ -38,6 +38,9 @@ var errTooLarge = errors.New("the file is over 1 MiB and was not read; keep only
 
 // Read reads a descriptor from disk. What goes wrong is in the File's Problems.
 func Read(path string) File {
+	if IsBundleName(path) {
+		return ReadBundle(path)
+	}
 	data, err := Load(path)
 	if err != nil {
 		return File{Path: path, Problems: []string{err.Error()}}

@@ -90,6 +90,8 @@ type Launch struct {
 	Headers   map[string]string `json:"headers,omitempty"`
 	OAuth     *OAuth            `json:"oauth,omitempty"`
 	Health    *HealthCheck      `json:"health,omitempty"`
+	// Bundle is set if the code comes in an .mcpb file.
+	Bundle *Bundle `json:"bundle,omitempty"`
 	// Inputs has one entry for each keyring or input reference.
 	Inputs []Input `json:"inputs,omitempty"`
 	// Literal names the settings in which nothing is taken for a secret, a placeholder or a client's variable.

@@ -62,7 +62,8 @@ func readRegistryEntry(root *tree.Node) (proposals []Proposal, problems []string
 		if r.readPackage(pkg) {
 			proposals = append(proposals, Proposal{Launch: r.Launch, Line: pkg.Line, Source: "registry package"})
 		} else {
-			problems = append(problems, fmt.Sprintf("line %d: this kind of package cannot be started (npm, pypi, oci and nuget can); "+
+			problems = append(problems, fmt.Sprintf("line %d: this kind of package cannot be started "+
+				"(npm, pypi, oci, nuget, and mcpb with a fileSha256 can); "+
 				"install it yourself and describe its command in a Markdown file", pkg.Line))
 		}
 	}
@@ -101,6 +102,8 @@ func (r *registryReader) readPackage(pkg *tree.Node) bool {
 		r.Command, lead, trail = "npx", []string{"-y"}, []string{versioned(name, "@")}
 	case "pypi":
 		r.Command, trail = "uvx", []string{versioned(name, "==")}
+	case "mcpb":
+		return r.readBundlePackage(pkg)
 	case "nuget":
 		r.Command, trail = "dnx", []string{versioned(name, "@"), "--yes"}
 	case "oci", "docker":

@@ -52,6 +52,8 @@ func (n *normalizer) variables(p place, value string) string {
 		switch {
 		case isReference(v):
 			return n.reference(here, v)
+		case v.Text == BundleFolder && n.launch.Bundle != nil:
+			return v.Text
 		case n.inScript(p.slot): // A shell reads its own variables.
 			return v.Text
 		case !strings.Contains(v.Text, "{") && !standsAlone(value, v): // A password may hold a dollar or percent sign.

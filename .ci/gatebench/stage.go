@@ -21,6 +21,7 @@ type stage struct {
 	home, port, self string
 	env              []string
 	stderr           io.Writer
+	given            map[string]serverEntry // real servers, in place of the scene's
 
 	daemon      *exec.Cmd
 	stdio, http *target
@@ -68,6 +69,9 @@ func serverName(i int) string { return fmt.Sprintf("bench%02d", i) }
 
 // entries returns the scene's servers, as a client's "mcpServers" object.
 func (s *stage) entries() map[string]serverEntry {
+	if s.given != nil {
+		return s.given
+	}
 	entries := map[string]serverEntry{}
 	for i := range s.servers {
 		entries[serverName(i)] = serverEntry{URL: s.url}
@@ -105,6 +109,9 @@ func (s *stage) newTarget(command []string, url string) *target {
 	}
 	if s.perServer {
 		t.minTools = toolsPerServer
+	}
+	if s.given != nil {
+		t.minTools = 1
 	}
 	return t
 }

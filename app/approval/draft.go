@@ -9,6 +9,7 @@ import (
 
 	"mcptray/app/approval/pins"
 	"mcptray/app/control"
+	"mcptray/app/launch/packages"
 	"mcptray/discovery"
 )
 
@@ -26,6 +27,8 @@ type Draft struct {
 	// Same is set if the launch is the one in force, and Moved if its credentials would go elsewhere.
 	Same, Moved bool
 	Sharing     Sharing
+	// Obstacle is what keeps the launch's package from being pinned on this computer. The caller fills it in.
+	Obstacle packages.Obstacle
 
 	marks map[string]string
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcptray/app/clients/toolrule"
+	"mcptray/app/launch/packages"
 	"mcptray/discovery"
 )
 
@@ -76,6 +77,8 @@ type Approval struct {
 	At      time.Time
 	// InProject is not set for an approval of 0.1.0, which ran every server in the home folder.
 	InProject bool
+	// Pin locks the launch's package. It is nil until one has been looked up.
+	Pin *packages.Pin
 }
 
 // Refusal says how an unapproved server came to be refused.

@@ -70,6 +70,7 @@ func (s Server) Row(o Observed) control.Server {
 			}
 		}
 	}
+	row.Newer = s.Approval.NewerVersion()
 	st, decided := s.byDecision(o)
 	if !decided {
 		st = s.byCondition(o)

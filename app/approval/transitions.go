@@ -35,7 +35,11 @@ func OfApproved(change func(*Server) error) Transition {
 func Approve(g Grant) Transition {
 	return func(s Server) (Server, error) {
 		s.Off = s.Off || s.Approval == nil && g.Offer.Disabled
-		s.Approval, s.Refusal, s.Dismissed, s.Carried = g.Approval, "", "", nil
+		approved := *g.Approval
+		if s.Approval != nil {
+			approved.Pin = s.Approval.Pin // Only an update changes the code of a package.
+		}
+		s.Approval, s.Refusal, s.Dismissed, s.Carried = &approved, "", "", nil
 		if g.Restarts {
 			s.Generation++
 		}

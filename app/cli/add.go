@@ -18,7 +18,7 @@ func (p *program) addCommand() *cobra.Command {
 	var request control.AddRequest
 	var extra additions
 	cmd := &cobra.Command{
-		Use:   "add [URL | NAME | -- COMMAND [ARG...]]",
+		Use:   "add [URL | NAME | FILE.mcpb | -- COMMAND [ARG...]]",
 		Short: "Write a descriptor from a URL, a command, pasted JSON or a registry name",
 		Long: `Write a descriptor into ~/.mcp. The server runs only once you approve it.
 With no argument, read JSON, an "mcp add" line or a README from stdin, which may hold secrets.`,
@@ -33,10 +33,7 @@ With no argument, read JSON, an "mcp add" line or a README from stdin, which may
 		added := extra.addTo(discovery.Launch{})
 		request.Env, request.Headers = added.Env, added.Headers
 		noteSecrets(added)
-		if err := p.describe(&request, args, cmd.ArgsLenAtDash()); err != nil {
-			return err
-		}
-		list, err := call(p, control.AddServer, request)
+		list, err := p.add(request, args, cmd.ArgsLenAtDash())
 		if err != nil {
 			return err
 		}
@@ -62,6 +59,23 @@ func (p *program) sayRegistryStatus(id string) {
 	if detail, err := call(p, control.ShowServer, id); err == nil && detail.Profile.RegistryStatus() != "" {
 		p.say("Take care: the registry marks it as %s", plain.Line(detail.Profile.RegistryStatus()))
 	}
+}
+
+func (p *program) add(request control.AddRequest, args []string, dash int) (control.ServerList, error) {
+	if len(args) == 1 && dash < 0 && discovery.IsBundleName(args[0]) {
+		path, err := filepath.Abs(args[0])
+		if strings.Contains(args[0], "://") || request.Description != "" || len(request.Env)+len(request.Headers) > 0 {
+			err = misusef("a bundle is added from a file on this computer, and takes no flag but --id")
+		}
+		if err != nil {
+			return control.ServerList{}, err
+		}
+		return call(p, control.AddBundle, control.BundleRequest{Path: path, ID: request.ID})
+	}
+	if err := p.describe(&request, args, dash); err != nil {
+		return control.ServerList{}, err
+	}
+	return call(p, control.AddServer, request)
 }
 
 // describe puts into the request what the arguments or stdin say. dash counts the arguments before "--", or is -1.

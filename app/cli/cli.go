@@ -92,7 +92,8 @@ once you have approved them. With no command it starts, and shows its tray icon.
 	group("Add servers:", p.addCommand(), p.searchCommand(), p.inspectCommand(), p.askCommand(),
 		p.approveCommand(), p.rejectCommand(), p.revokeCommand(), p.removeCommand())
 	group("Manage servers:", p.listCommand(), p.showCommand(), p.switchCommand(true), p.switchCommand(false),
-		p.restartCommand(), p.cancelCommand(), p.configureCommand(), p.secretCommand(), p.loginCommand(), p.logoutCommand())
+		p.restartCommand(), p.outdatedCommand(), p.updateCommand(),
+		p.cancelCommand(), p.configureCommand(), p.secretCommand(), p.loginCommand(), p.logoutCommand())
 	group("Use tools:", p.toolsCommand(), p.callCommand())
 	group("Connect clients:", p.clientsCommand(), p.connectCommand(), p.endpointCommand())
 	group("See what happens:", p.logsCommand(), p.activityCommand(), p.findingsCommand(), p.doctorCommand(),

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app/approval/review"
+	"mcptray/app/launch/packages"
 	"mcptray/discovery"
 )
 
@@ -47,7 +48,11 @@ func (p *program) runInspect(args []string) error {
 	for _, server := range file.Servers {
 		var launches []inspectedLaunch
 		for _, proposal := range server.Proposals {
-			needs, cautions := proposal.Needs(), discovery.Cautions(proposal.Launch)
+			var cautions []string
+			for _, warning := range review.LaunchWarnings(proposal.Launch, packages.Obstacle{}) {
+				cautions = append(cautions, warning.Text)
+			}
+			needs := proposal.Needs()
 			proposal.Launch = proposal.AsWritten()
 			launches = append(launches, inspectedLaunch{proposal, needs, cautions})
 		}

@@ -32,6 +32,7 @@ func (p *program) sayDetail(d control.Detail) {
 			t.field("Value", only(value.Current != "", value.Name+"="+value.Current))
 		}
 	}
+	addPackage(&t, d)
 	t.field("Not for", joined(d.NotFor...))
 	t.field("Callback URL", d.CallbackURL)
 	t.field("Needs", joined(d.Needs...))

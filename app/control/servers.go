@@ -79,6 +79,8 @@ type Server struct {
 	Dropped   int       `json:"dropped,omitempty"`
 	Needs     []string  `json:"needs,omitempty"`
 	Attention Attention `json:"attention,omitempty"`
+	// Newer is a version of its package that an update would take. It asks for no attention.
+	Newer string `json:"newer,omitempty"`
 	// Approved is set while an approval is on record, also for a changed or disabled server.
 	Approved bool `json:"approved,omitempty"`
 	// Off is the user's switch, which is apart from pausing all.
@@ -99,6 +101,8 @@ type Detail struct {
 	Command     string            `json:"command,omitempty"`
 	Args        []string          `json:"args,omitempty"`
 	URL         string            `json:"url,omitempty"`
+	// Package is the pinned code that runs, once there is any.
+	Package *Package `json:"package,omitempty"`
 	// Review is absent for an unreadable file.
 	Review     *Review   `json:"review,omitempty"`
 	ApprovedAt time.Time `json:"approved_at,omitzero"`

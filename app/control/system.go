@@ -102,6 +102,8 @@ type Settings struct {
 	Autostart bool `json:"autostart"`
 	// Quiet turns notifications off.
 	Quiet bool `json:"quiet"`
+	// NoUpdateCheck turns off the daily check for newer versions of packages.
+	NoUpdateCheck bool `json:"no_update_check,omitempty"`
 	// Welcomed is set once the first-run screen was finished or skipped.
 	Welcomed bool `json:"welcomed"`
 	// Theme is "light", "dark" or empty for the system's.
@@ -121,6 +123,7 @@ type SettingsChange struct {
 	Paused            *bool   `json:"paused,omitempty"`
 	Autostart         *bool   `json:"autostart,omitempty"`
 	Quiet             *bool   `json:"quiet,omitempty"`
+	NoUpdateCheck     *bool   `json:"no_update_check,omitempty"`
 	Welcomed          *bool   `json:"welcomed,omitempty"`
 	Theme             *string `json:"theme,omitempty"`
 	RegistryURL       *string `json:"registry_url,omitempty"`

@@ -49,6 +49,7 @@ type Launcher struct {
 	ID       string
 	Approval *approval.Approval
 	Account  *credentials.Account
+	Pins     Pins
 }
 
 // UsesProject reports whether the caller's project makes a difference.
@@ -79,7 +80,7 @@ func (l Launcher) Target(ctx context.Context, caller Caller, progress func(strin
 }
 
 // addProcess is the way from a filled-in launch to a process, one step after another.
-func (l Launcher) addProcess(_ context.Context, target *Target, filled discovery.Launch, caller Caller, _ func(string)) error {
+func (l Launcher) addProcess(ctx context.Context, target *Target, filled discovery.Launch, caller Caller, progress func(string)) error {
 	folder, err := l.folder(filled, caller)
 	if err != nil {
 		return err
@@ -92,7 +93,17 @@ func (l Launcher) addProcess(_ context.Context, target *Target, filled discovery
 		command.Inherited = caller.Env
 	} else {
 		target.NamedFolders = namedFolders(command)
-		if command, err = l.withoutProjectCode(command, filled.Dir != ""); err != nil {
+	}
+	installed, err := l.installed(ctx, filled, caller, progress)
+	if err != nil {
+		return err
+	}
+	if installed != nil {
+		command = l.withInstalled(command, *installed)
+	}
+	// A pinned script for Node has its full path, and any flags after that are the server's own.
+	if pinnedScript := installed != nil && installed.Program == installed.Runtime && programName(installed.Program) == "node"; !caller.OwnEntry && !pinnedScript {
+		if command, err = l.withoutProjectCode(command, filled.Dir != "" || installed != nil && installed.Dir != ""); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"mcptray/app/clients/toolrule"
+	"mcptray/app/launch/packages"
 	"mcptray/discovery"
 )
 
@@ -50,6 +51,7 @@ type Approval struct {
 	Values    map[string]string `json:"values,omitempty"`
 	At        time.Time         `json:"at"`
 	InProject bool              `json:"in_project,omitempty"`
+	Pin       *packages.Pin     `json:"pin,omitempty"`
 }
 
 // Account is what is known of one server's credentials. It holds no secret.
@@ -82,6 +84,7 @@ type Preferences struct {
 	Paused            bool   `json:"paused"`
 	Autostart         bool   `json:"autostart"`
 	Quiet             bool   `json:"quiet"`
+	NoUpdateCheck     bool   `json:"no_update_check,omitempty"`
 	Welcomed          bool   `json:"welcomed"`
 	Theme             string `json:"theme,omitempty"`
 	RegistryURL       string `json:"registry_url,omitempty"`

@@ -60,6 +60,8 @@ func standing(s control.Server) string {
 		return "its file cannot be used"
 	case s.State == control.Ready && s.Held > 0:
 		return fmt.Sprintf("ready, %s, %d blocked", count(s.Tools, "tool", "tools"), s.Held)
+	case s.State == control.Ready && s.Newer != "":
+		return "ready, update available"
 	case s.State == control.Ready:
 		return "ready, " + count(s.Tools, "tool", "tools")
 	case s.State == control.Disabled && s.Off:

@@ -20,6 +20,10 @@ const largestReport = 64 << 20
 // dropped takes files as reports on the Findings screen, and as descriptors anywhere else.
 func (w *Window) dropped(files []fyne.URI) {
 	for _, file := range files {
+		if discovery.IsBundleName(file.Path()) {
+			w.addBundle(file.Path())
+			continue
+		}
 		if w.current == control.FindingsScreen {
 			w.importReport(file.Path())
 			continue

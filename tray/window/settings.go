@@ -97,6 +97,9 @@ func (s *settings) general(now control.Settings, status control.Status) ui.Objec
 				"Clients start the gateway when they need it, but only the tray can tell you of new servers."),
 			ui.Explained(ui.Toggle("Show notifications", !now.Quiet, func(on bool) { w.change(control.SettingsChange{Quiet: new(!on)}) }),
 				"For new servers, changed tools, expired sign-ins and watched findings."),
+			ui.Explained(ui.Toggle("Look for newer versions daily", !now.NoUpdateCheck, func(on bool) {
+				w.change(control.SettingsChange{NoUpdateCheck: new(!on)})
+			}), "It asks npm and Python registries, and only marks the server."),
 			ui.Explained(ui.Toggle("Pause all servers", now.Paused, func(on bool) { w.change(control.SettingsChange{Paused: &on}) }),
 				"Nothing is served until you resume. Approvals and credentials stay.")),
 		ui.Section("Theme", ui.Row(appearance)),

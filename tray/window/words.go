@@ -93,6 +93,7 @@ func serverBadge(s control.Server) (string, ui.Tone) {
 func serverItem(s control.Server) ui.Item {
 	place := cmp.Or(s.Host, phrase(s.State != control.Unreadable, "Local program"))
 	item := ui.Item{Key: s.ID, Title: s.ID, Detail: dotted(phrase(s.Tools > 0, count(s.Tools, "tool")), place), Terms: s.Name}
+	item.Detail = dotted(phrase(s.Newer != "", "Update available"), item.Detail)
 	item.Badge, item.Tone = serverBadge(s)
 	return item
 }

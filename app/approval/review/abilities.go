@@ -37,11 +37,6 @@ func abilities(d approval.Draft) []control.Fact {
 	return slices.Concat(code(d), reach(d))
 }
 
-// code says which code a local server runs.
-func code(d approval.Draft) []control.Fact {
-	return []control.Fact{{Label: "Runs", Value: "The program " + plain.Command(d.Launch.Command)}}
-}
-
 // reach says what a local server can read, write and connect to.
 func reach(approval.Draft) []control.Fact {
 	return []control.Fact{{Label: "Access", Value: "All that you have: every file, and the network"}}

@@ -27,6 +27,9 @@ func Facts(launch discovery.Launch) []control.Fact {
 	if launch.Command != "" {
 		add("Command", commandLine(launch))
 	}
+	if bundle := launch.Bundle; bundle != nil {
+		add("Bundle", strings.TrimSpace(bundle.Name+" "+bundle.Version)+", SHA-256 "+bundle.SHA256)
+	}
 	add("Folder", launch.Dir)
 	for _, name := range slices.Sorted(maps.Keys(launch.Env)) {
 		add("Environment", name+"="+launch.Env[name])

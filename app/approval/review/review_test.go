@@ -20,6 +20,7 @@ func fullLaunch() discovery.Launch {
 			DeviceURL: "https://b.test/device", Scopes: []string{"read"}, Grant: "device_code", RedirectURL: "http://localhost:1/",
 		},
 		Literal: []string{"MODE"},
+		Bundle:  &discovery.Bundle{Name: "notes", SHA256: "ab12"},
 		Health:  &discovery.HealthCheck{Endpoint: "/up", Interval: time.Minute},
 		Inputs:  []discovery.Input{{Name: "ARG", Secret: true}, {Name: "CLIENT_SECRET", Secret: true}},
 	}

@@ -4,12 +4,11 @@ import (
 	"mcptray/app/approval"
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
-	"mcptray/discovery"
 )
 
 // warnings lists what the user should know of a draft, each with its remedy.
 func warnings(d approval.Draft) (all []control.Caution) {
-	for _, warning := range discovery.Warnings(d.Launch) {
+	for _, warning := range LaunchWarnings(d.Launch, d.Obstacle) {
 		all = append(all, control.Caution{Text: warning.Text, Remedy: warning.Remedy, Button: control.EditLaunch})
 	}
 	if offer := d.Offer; plain.Text(offer.Description) != offer.Description || plain.HasHidden(offer.Name) {

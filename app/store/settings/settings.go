@@ -64,6 +64,7 @@ func (s *Settings) Change(ctx context.Context, change control.SettingsChange) er
 	after := before
 	assign(&after.Paused, change.Paused)
 	assign(&after.Quiet, change.Quiet)
+	assign(&after.NoUpdateCheck, change.NoUpdateCheck)
 	assign(&after.Welcomed, change.Welcomed)
 	assign(&after.Theme, change.Theme)
 	assign(&after.RegistryURL, change.RegistryURL)

@@ -17,6 +17,9 @@ const (
 	drainGrace = time.Second
 )
 
+// ErrExitedWell is how a program ended if its status was 0. For a server that is a failure too.
+var ErrExitedWell = errors.New("exited with status 0")
+
 // Process is a running program and all that it starts.
 type Process struct {
 	Stdin, Stdout, Stderr *os.File
@@ -89,7 +92,7 @@ func (p *Process) await() {
 
 func exitError(err error) error {
 	if err == nil {
-		return errors.New("exited with status 0")
+		return ErrExitedWell
 	}
 	exit, ok := errors.AsType[*exec.ExitError](err)
 	if !ok {

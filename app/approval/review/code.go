@@ -1,0 +1,47 @@
+package review
+
+import (
+	"fmt"
+	"slices"
+
+	"mcptray/app/approval"
+	"mcptray/app/control"
+	"mcptray/app/control/plain"
+	"mcptray/app/launch/packages"
+	"mcptray/discovery"
+)
+
+// code says which code a local server runs, and whether that can change without a review.
+func code(d approval.Draft) []control.Fact {
+	return []control.Fact{{Label: "Runs", Value: plain.Line(runs(d))}}
+}
+
+func runs(d approval.Draft) string {
+	request, ok := packages.Recognize(d.Launch)
+	switch {
+	case !ok:
+		return "The program " + plain.Command(d.Launch.Command) + "; its code is not pinned"
+	case d.Obstacle.OwnCopy != "":
+		return fmt.Sprintf("Your own copy of %s, in %s; its code is not pinned", request.Name, d.Obstacle.OwnCopy)
+	case d.Obstacle.MissingInstaller != "":
+		return fmt.Sprintf("The package %s; its code is not pinned until %s is installed", request.Name, d.Obstacle.MissingInstaller)
+	case request.Kind == packages.Bundle:
+		return fmt.Sprintf("The bundle %s %s, pinned by its SHA-256", request.Name, request.Wanted)
+	}
+	kind := map[packages.Kind]string{packages.NPM: "npm", packages.Python: "Python"}[request.Kind]
+	if d.Before != nil {
+		if lock := d.Before.Pin.LockFor(request); lock != nil {
+			return fmt.Sprintf("The %s package %s %s, pinned; only an update changes it", kind, lock.Name, lock.Version)
+		}
+	}
+	return fmt.Sprintf("The %s package %s, installed once and pinned; updates ask you first", kind, request.Name)
+}
+
+// LaunchWarnings is discovery's list, less the one about later releases where none can run unasked.
+func LaunchWarnings(launch discovery.Launch, obstacle packages.Obstacle) []discovery.Warning {
+	warnings := discovery.Warnings(launch)
+	if _, ok := packages.Recognize(launch); ok && obstacle.MissingInstaller == "" {
+		return slices.DeleteFunc(warnings, discovery.Warning.IsAboutLaterReleases)
+	}
+	return warnings
+}

@@ -1,0 +1,296 @@
+package packages
+
+import (
+	"context"
+	"crypto/sha512"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcptray/app/system/atomicfile"
+)
+
+const npmLockName = "package-lock.json"
+
+// npmInstaller installs with the user's npm. Downloads run with scripts off, and so may see the user's
+// credentials. Install scripts run afterwards, in a job of their own that does not.
+type npmInstaller struct {
+	toolbox
+	// config is npm's answer about its settings, once it has been asked. It leaves credentials out.
+	config map[string]json.RawMessage
+}
+
+// job makes a run of npm on the project in dir.
+func (n *npmInstaller) job(dir string, env map[string]string, args ...string) (Job, error) {
+	npm, err := n.find("npm")
+	if err != nil {
+		return Job{}, err
+	}
+	node, err := n.find("node")
+	if err != nil {
+		return Job{}, err
+	}
+	prependPath(env, filepath.Dir(node))
+	// These hold whatever the user's settings say about their own projects.
+	args = append(args, "--prefix", dir, "--global=false", "--package-lock", "--bin-links", "--dry-run=false",
+		"--no-audit", "--no-fund", "--no-update-notifier", "--no-progress", "--no-color", "--loglevel=warn",
+		// By default npm waits 70 seconds for a registry that is not there.
+		"--fetch-retries=2", "--fetch-retry-mintimeout=300", "--fetch-retry-factor=3")
+	return Job{Program: npm, Args: args, Dir: dir, Env: env}, nil
+}
+
+// folderSettings gives what the .npmrc in the launch's own folder says about registries.
+func (n *npmInstaller) folderSettings() map[string]string {
+	if n.request.launch.Dir == "" {
+		return nil
+	}
+	settings := readSettingsFile(filepath.Join(n.request.launch.Dir, ".npmrc"))
+	maps.DeleteFunc(settings, func(option, _ string) bool { return !npmRegistryOption().MatchString(option) })
+	return settings
+}
+
+// isSetting gives a test for whether a launch's variable is one for npm, or the token that an .npmrc refers to.
+func (n *npmInstaller) isSetting() func(name string) bool {
+	values := slices.Collect(maps.Values(readSettingsFile(filepath.Join(n.host.Home, ".npmrc"))))
+	values = slices.AppendSeq(values, maps.Values(n.folderSettings()))
+	return func(name string) bool {
+		if option, ok := strings.CutPrefix(strings.ToLower(name), npmSettingPrefix); ok {
+			return option == "offline" || npmRegistryOption().MatchString(option)
+		}
+		return slices.ContainsFunc(values, func(value string) bool { return strings.Contains(value, "${"+name+"}") })
+	}
+}
+
+// registryEnvironment gives base with the settings of the launch and of its folder.
+func (n *npmInstaller) registryEnvironment(base map[string]string) map[string]string {
+	base = maps.Collect(maps.All(base))
+	for option, value := range n.folderSettings() {
+		setVariable(base, npmSettingPrefix+option, value)
+	}
+	return n.environment(base, n.isSetting())
+}
+
+func (n *npmInstaller) ask(ctx context.Context, dir string, args ...string) ([]byte, error) {
+	job, err := n.job(dir, n.registryEnvironment(n.host.UserEnv), args...)
+	if err != nil {
+		return nil, err
+	}
+	return n.run(ctx, job)
+}
+
+func (n *npmInstaller) loadConfig(ctx context.Context, dir string) error {
+	if n.config != nil {
+		return nil
+	}
+	output, err := n.ask(ctx, dir, "config", "list", "--json")
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(output, &n.config); err != nil {
+		return fmt.Errorf("npm's settings cannot be read (%w); install npm 7 or later", err)
+	}
+	return nil
+}
+
+// setting gives one of npm's settings as text, or "" if it has no value.
+func (n *npmInstaller) setting(name string) string {
+	var text string
+	var list []string
+	switch raw := n.config[name]; {
+	case json.Unmarshal(raw, &text) == nil:
+		return text
+	case json.Unmarshal(raw, &list) == nil:
+		return strings.Join(list, ",")
+	default:
+		return string(raw)
+	}
+}
+
+func writeNPMProject(dir string, dependencies map[string]string) error {
+	project, err := json.Marshal(struct {
+		Private      bool              `json:"private"`
+		Dependencies map[string]string `json:"dependencies,omitempty"`
+	}{true, dependencies})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(dir, "package.json"), project, 0o600)
+}
+
+func (n *npmInstaller) resolve(ctx context.Context, dir string, limits terms) (Lock, error) {
+	return n.resolveSpecs(ctx, dir, limits.before, n.request.specs)
+}
+
+func (n *npmInstaller) resolveSpecs(ctx context.Context, dir string, before time.Time, specs []string) (Lock, error) {
+	_ = os.Remove(filepath.Join(dir, npmLockName)) // that of an earlier try
+	if err := writeNPMProject(dir, nil); err != nil {
+		return Lock{}, err
+	}
+	args := []string{
+		"install", "--package-lock-only", "--ignore-scripts", "--prefer-online", "--save", "--save-prod",
+		"--lockfile-version=3", "--omit-lockfile-registry-resolved",
+	}
+	if !before.IsZero() {
+		if err := n.loadConfig(ctx, dir); err != nil {
+			return Lock{}, err
+		}
+		// The user's own waiting time may be longer, and ours would replace it.
+		if n.setting("before") == "" && n.setting("min-release-age") == "" {
+			args = append(args, "--before="+before.Format(time.RFC3339Nano))
+		}
+	}
+	if _, err := n.ask(ctx, dir, append(args, specs...)...); err != nil {
+		return Lock{}, err
+	}
+	file, err := os.ReadFile(filepath.Join(dir, npmLockName))
+	if err != nil {
+		return Lock{}, err
+	}
+	return lockFromNPM(n.request.Name, file)
+}
+
+func (n *npmInstaller) newest(ctx context.Context, dir string) (string, error) {
+	// With its usual cache, npm would hide that the registry cannot be reached.
+	output, err := n.ask(ctx, dir, "view", n.request.Name+"@latest", "version", "--json=false", "--cache", dir)
+	return strings.TrimSpace(string(output)), err
+}
+
+func (n *npmInstaller) adopt(ctx context.Context, dir string) (Lock, bool, error) {
+	if err := n.loadConfig(ctx, dir); err != nil {
+		return Lock{}, false, err
+	}
+	// npx names its folder after the packages as they were written.
+	sum := sha512.Sum512([]byte(strings.Join(slices.Sorted(slices.Values(n.request.specs)), "\n")))
+	earlier := filepath.Join(n.setting("cache"), "_npx", hex.EncodeToString(sum[:8]))
+	manifest, err := readNPMManifest(filepath.Join(earlier, "node_modules", n.request.Name))
+	if err != nil {
+		return Lock{}, false, nil //nolint:nilerr // npx has no copy
+	}
+	file, _ := os.ReadFile(filepath.Join(earlier, npmLockName)) // A missing lock is made up for below.
+	lock, err := lockFromNPM(n.request.Name, file)
+	if err != nil || lock.Version != manifest.Version {
+		specs := append([]string{n.request.Name + "@" + manifest.Version}, n.request.specs[1:]...)
+		if lock, err = n.resolveSpecs(ctx, dir, time.Time{}, specs); err != nil {
+			return Lock{}, false, err
+		}
+	}
+	return adopted(lock, earlier, filepath.Join(earlier, "node_modules", ".package-lock.json")), true, nil
+}
+
+// adopted ties a lock to the launcher's copy. The witness is a file that was written when that was installed.
+func adopted(lock Lock, earlier, witness string) Lock {
+	lock.Earlier, lock.EarlierDigest, lock.AsOf = earlier, lock.Digest, time.Now().UTC()
+	if info, err := os.Stat(witness); err == nil {
+		lock.AsOf = info.ModTime().UTC()
+	}
+	return lock
+}
+
+func (n *npmInstaller) install(ctx context.Context, dir string, lock Lock) error {
+	file, err := lock.file()
+	if err != nil {
+		return err
+	}
+	parsed, err := readNPMLock(file)
+	if err != nil {
+		return err
+	}
+	if err := writeNPMProject(dir, parsed.Packages[""].Dependencies); err != nil {
+		return err
+	}
+	if err := os.WriteFile(filepath.Join(dir, npmLockName), file, 0o600); err != nil {
+		return err
+	}
+	if err := n.download(ctx, dir, parsed); err != nil {
+		return err
+	}
+	needsBuild := len(lock.Scripts) > 0
+	for folder := range parsed.Packages {
+		needsBuild = needsBuild || exists(filepath.Join(dir, folder, "binding.gyp"))
+	}
+	if !needsBuild {
+		return nil
+	}
+	n.host.Progress("Running the install scripts of " + lock.Name)
+	return n.runScripts(ctx, dir)
+}
+
+func (n *npmInstaller) download(ctx context.Context, dir string, lock npmLock) error {
+	args := []string{"ci", "--ignore-scripts"}
+	if !slices.ContainsFunc(slices.Collect(maps.Values(lock.Packages)), npmLockEntry.fromGit) {
+		_, err := n.ask(ctx, dir, append(args, "--prefer-offline")...)
+		if errors.Is(err, errNoRelease) { // npm's cache lists the versions of an earlier day.
+			_, err = n.ask(ctx, dir, append(args, "--prefer-online")...)
+		}
+		return err
+	}
+	// npm builds a dependency that comes from a repository even with scripts off.
+	env := n.registryEnvironment(n.host.PlainEnv)
+	if err := n.loadConfig(ctx, dir); err != nil {
+		return err
+	}
+	setVariable(env, npmSettingPrefix+"registry", n.setting("registry"))
+	setVariable(env, npmSettingPrefix+"userconfig", n.setting("userconfig"))
+	return n.runPackageCode(ctx, dir, env, []string{n.setting("userconfig")}, append(args, "--prefer-online")...)
+}
+
+// npmBuildOption matches the settings that install scripts go by. None is a registry's credential.
+var npmBuildOption = pattern(`^(ignore-scripts|strict-allow-scripts|dangerously-allow-all-scripts|script-shell|nodedir|` +
+	`python|msvs[-_]version|dist[-_]?url|cafile|strict-ssl|(https-)?proxy|noproxy)$|mirror|binary[-_](host|site)`)
+
+func (n *npmInstaller) runScripts(ctx context.Context, dir string) error {
+	if err := n.loadConfig(ctx, dir); err != nil {
+		return err
+	}
+	env := n.environment(n.host.PlainEnv, func(string) bool { return false })
+	for option := range n.config {
+		if value := n.setting(option); value != "" && npmBuildOption().MatchString(option) {
+			setVariable(env, npmSettingPrefix+option, value)
+		}
+	}
+	// npm takes this one only from a file, and in a sandbox it cannot read the user's.
+	if allowed := n.setting("allow-scripts"); allowed != "" {
+		if err := atomicfile.Create(filepath.Join(dir, ".npmrc"), []byte("allow-scripts="+allowed+"\n"), 0o600); err != nil {
+			return err
+		}
+	}
+	return n.runPackageCode(ctx, dir, env, []string{n.setting("nodedir"), n.setting("cafile")}, "rebuild")
+}
+
+func (n *npmInstaller) runPackageCode(ctx context.Context, dir string, env map[string]string, reads []string, args ...string) error {
+	setVariable(env, npmSettingPrefix+"cache", n.buildCache)
+	job, err := n.job(dir, env, args...)
+	if err != nil {
+		return err
+	}
+	node, err := n.interpreter(dir)
+	if err != nil {
+		return err
+	}
+	runtime, err := node.describe(ctx, n.host, runtimeRecord{})
+	if err != nil {
+		return err
+	}
+	// A version manager's shim needs its own settings, which a sandbox hides.
+	prependPath(job.Env, filepath.Dir(runtime.Path))
+	if npm, err := n.host.Find(filepath.Join(filepath.Dir(runtime.Path), "npm")); err == nil && runtime.Path != node.path {
+		job.Program = npm
+	}
+	if job, err = n.asPackageCode(job, append(reads, installationOf(runtime.Path), installationOf(job.Program))); err != nil {
+		return err
+	}
+	_, err = n.run(ctx, job)
+	return err
+}
+
+func (n *npmInstaller) interpreter(string) (interpreter, error) {
+	node, err := n.find("node")
+	return nodeAt(node), err
+}
