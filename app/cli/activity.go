@@ -14,7 +14,7 @@ import (
 
 func (p *program) logsCommand() *cobra.Command {
 	var keepOn bool
-	cmd := p.serverCommand("logs ID", "Print what a server wrote to stderr, with secrets masked", func(args []string) error {
+	cmd := p.serverCommand("logs ID", "Print a server's stderr, log messages and exits, with secrets masked", func(args []string) error {
 		log, err := call(p, control.GetLog, args[0])
 		switch {
 		case err != nil:

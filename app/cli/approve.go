@@ -13,6 +13,7 @@ import (
 )
 
 type approval struct {
+	all, dryRun bool
 	proposal    int
 	set         []string
 	keepSecrets bool
@@ -21,15 +22,22 @@ type approval struct {
 
 func (p *program) approveCommand() *cobra.Command {
 	var a approval
-	cmd := p.serverCommand("approve ID", "Review a server, a change or held tools, and approve", func(args []string) error {
-		return p.runApprove(args[0], a)
+	cmd := p.serverCommand("approve ID...", "Review servers, changes or held tools, and approve", func(ids []string) error {
+		if len(ids) != 1 {
+			return p.approveSeveral(ids, a)
+		}
+		return p.runApprove(ids[0], a)
 	})
+	cmd.Args, cmd.ValidArgsFunction = a.checkArgs, p.completeServers
 	cmd.Long = `Show what will run and what will be stored, and ask. At a terminal it then asks for
 missing values. The approval stands even if the first connection fails.`
 	cmd.Example = `  mcptray approve files
+  mcptray approve --all --dry-run
   mcptray approve files --proposal 2 --set ROOT=/srv/docs
   mcptray approve files --command 'npx -y some-server@1.2.0' --env DEBUG=1`
 	p.yesFlag(cmd)
+	cmd.Flags().BoolVarP(&a.all, "all", "a", false, "every server that waits for a review; not those that you rejected")
+	cmd.Flags().BoolVar(&a.dryRun, "dry-run", false, "only show the review")
 	cmd.Flags().IntVar(&a.proposal, "proposal", 0, "take the launch with this `number` from the file")
 	cmd.Flags().StringArrayVar(&a.set, "set", nil, "supply a value that is no secret, as `NAME=VALUE`")
 	cmd.Flags().BoolVar(&a.keepSecrets, "keep-secrets", false, "keep stored secrets although they now go somewhere else")
@@ -38,8 +46,16 @@ missing values. The approval stands even if the first connection fails.`
 }
 
 func (p *program) runApprove(id string, a approval) error {
+	review, err := p.reviewOf(id, a)
+	if err != nil {
+		return err
+	}
+	return p.approve(review, a)
+}
+
+func (p *program) reviewOf(id string, a approval) (control.Review, error) {
 	if a.proposal < 0 {
-		return misusef("--proposal counts from 1")
+		return control.Review{}, misusef("--proposal counts from 1")
 	}
 	review, err := call(p, control.GetReview, control.Choice{ID: id, Proposal: a.proposal})
 	if err == nil && a.correction.given() {
@@ -48,10 +64,7 @@ func (p *program) runApprove(id string, a approval) error {
 			review, err = call(p, control.GetReview, choice)
 		}
 	}
-	if err != nil {
-		return err
-	}
-	return p.approve(review, a)
+	return review, err
 }
 
 // approve shows a review, and approves just what it showed.
@@ -60,6 +73,13 @@ func (p *program) approve(review control.Review, a approval) error {
 	values, err := presetValues(review, a.set)
 	if err != nil {
 		return err
+	}
+	if a.dryRun {
+		return p.report(withPresets(review, values), func() {
+			p.sayReview(withPresets(review, values))
+			p.sayMoved(review.Moved, a.keepSecrets)
+			p.say("\n%s", either(review.Settled, "This is approved already.", "This was a dry run: nothing is approved."))
+		})
 	}
 	outcome := "%s was approved already."
 	if !review.Settled {

@@ -9,6 +9,7 @@ import (
 
 	"mcptray/app/clients"
 	"mcptray/app/control"
+	"mcptray/discovery"
 )
 
 func (p *program) clientManager() *clients.Manager { return clients.New(clients.Options{Home: p.home}) }
@@ -61,12 +62,28 @@ func (p *program) sayClients(known []clients.Status, all bool) {
 		return
 	}
 	p.sayTable(t)
-	if slices.ContainsFunc(known, func(c clients.Status) bool { return c.Servers > c.LeftAlone }) {
+	if slices.ContainsFunc(known, func(c clients.Status) bool { return c.Servers > c.LeftAlone }) && p.anyToImport() {
 		p.say("\nNext: connect them, share their servers and move the secrets to the keyring with\n" +
 			"`mcptray clients import --all --remove-originals`")
 	} else if slices.ContainsFunc(known, func(c clients.Status) bool { return c.Connectable() && !c.HasEntry() }) {
 		p.say("\nNext: connect them with `mcptray clients add --all`")
 	}
+}
+
+// anyToImport reports whether a client runs a server that has no descriptor. It needs neither gateway nor keyring.
+func (p *program) anyToImport() bool {
+	found, _ := p.clientManager().Importable(p.ctx, clients.Search{}, func(string) bool { return true }) // it is for a hint
+	described := describedServers(p.home.Descriptors)
+	return slices.ContainsFunc(found.Servers, func(c clients.Candidate) bool {
+		fingerprint := c.Launch.Fingerprint()
+		return !slices.ContainsFunc(described, func(s discovery.Server) bool {
+			return slices.ContainsFunc(s.Proposals, func(in discovery.Proposal) bool {
+				// Values that were marked secret or plain at the import make another fingerprint.
+				return s.ID == c.ID && in.Command == c.Launch.Command && in.URL == c.Launch.URL && len(in.Args) == len(c.Launch.Args) ||
+					in.Fingerprint() == fingerprint
+			})
+		})
+	})
 }
 
 // offerSearch asks only a gateway that is running, as listing clients starts none.

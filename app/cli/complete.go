@@ -82,22 +82,22 @@ func (p *program) completeServers(_ *cobra.Command, _ []string, typed string) ([
 		ids = append(ids, server.ID)
 	}
 	if err != nil {
-		ids = describedIDs(p.home.Descriptors)
+		for _, server := range describedServers(p.home.Descriptors) {
+			ids = append(ids, server.ID)
+		}
 	}
 	return offered(ids, typed)
 }
 
-// describedIDs does without a gateway.
-func describedIDs(folder string) (ids []string) {
+// describedServers does without a gateway.
+func describedServers(folder string) (servers []discovery.Server) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
 		if extension := strings.ToLower(filepath.Ext(entry.Name())); extension == ".md" || extension == ".json" {
-			for _, server := range discovery.Read(filepath.Join(folder, entry.Name())).Servers {
-				ids = append(ids, server.ID)
-			}
+			servers = append(servers, discovery.Read(filepath.Join(folder, entry.Name())).Servers...)
 		}
 	}
-	return ids
+	return servers
 }
 
 func (p *program) completeTools(id string) (names []string) {

@@ -117,8 +117,34 @@ func (p *program) rejectCommand() *cobra.Command {
 }
 
 func (p *program) revokeCommand() *cobra.Command {
-	return p.serverCommand("revoke ID", "Withdraw an approval, stop the server and delete its credentials",
-		p.tell(control.Revoke, "Revoked %s: it is stopped, and its credentials are deleted."))
+	cmd := p.serverCommand("revoke ID", "Withdraw an approval, stop the server and delete its credentials", func(args []string) error {
+		if err := p.confirmLoss(args[0]); err != nil {
+			return err
+		}
+		return p.tell(control.Revoke, "Revoked %s: it is stopped, and its credentials are deleted.")(args)
+	})
+	cmd.Long = `Withdraw an approval, stop the server and delete its credentials. At a terminal it asks before
+it deletes any. To stop a server and keep them, use "mcptray disable".`
+	p.yesFlag(cmd)
+	return cmd
+}
+
+// confirmLoss asks before a server's credentials are deleted. A script is not asked: it must always be able to revoke.
+func (p *program) confirmLoss(id string) error {
+	if !p.interactive() {
+		return nil
+	}
+	list, err := call(p, control.ListSecrets, control.None{})
+	var stored []string
+	for _, s := range list.Secrets {
+		if s.Server == id && !s.Missing && s.Kind != control.PlainValue {
+			stored = append(stored, either(s.Kind == control.SignInToken, "its sign-in", s.Name))
+		}
+	}
+	if err != nil || len(stored) == 0 {
+		return err
+	}
+	return p.confirm("This deletes %s from the keyring; `mcptray disable %s` only stops it. Revoke %[2]s?", joined(stored...), id)
 }
 
 func (p *program) switchCommand(on bool) *cobra.Command {

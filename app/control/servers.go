@@ -149,7 +149,7 @@ type Health struct {
 	Detail string `json:"detail,omitempty"`
 }
 
-// Log is a server's recent stderr, with secrets masked, oldest first.
+// Log is a server's recent stderr, MCP log messages and exits, with secrets masked, oldest first.
 type Log struct {
 	Lines []LogLine `json:"lines"`
 }

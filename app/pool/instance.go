@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -158,6 +159,10 @@ func (in *Instance) clearUp() {
 		failure = start.Cause
 	} else if died, ok := errors.AsType[crash](cause); ok && !errors.Is(died, upstream.ErrExpired) {
 		failure = died.error
+	}
+	if failure != nil {
+		how, _, _ := strings.Cut(failure.Error(), upstream.LastSaid) // the log has those words already
+		s.log("mcptray: " + how)
 	}
 	if failure != nil && in.conn != nil { // else the server was not tried, and the keyring may be unlocked at any moment
 		in.setBack(failure)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -215,19 +216,23 @@ func (r *router) notified(m *wire.Message, during uint64) {
 			lease.hearer().Notified(r.in, m.Clone(), nil)
 		}
 	default:
+		if m.Method == wire.LogMessage {
+			r.keepLogMessage(m.Body)
+		}
 		if lease, call, _ := r.addressee(during); lease != nil {
 			lease.hearer().Notified(r.in, m, call)
-		} else if m.Method == wire.LogMessage && r.idle() { // else it may quote a call, which is never logged
-			data := m.Body.Get("data")
-			r.Log(fmt.Sprintf("%.20s: %.500s", m.Body.Text("level"), r.in.conn.Mask(string(data[:min(len(data), 32<<10)]))))
 		}
 	}
 }
 
-func (r *router) idle() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return len(r.calls) == 0
+// keepLogMessage puts an MCP log message beside the server's stderr, which is masked and stays in memory.
+func (r *router) keepLogMessage(params wire.Object) {
+	data := params.Get("data")
+	if len(data) > 0 && data[0] == '"' {
+		data = wire.Unquote(data)
+	}
+	line := strings.TrimSpace(fmt.Sprintf("%.20s %.100s", params.Text("level"), r.in.conn.Mask(params.Text("logger"))))
+	r.Log(line + ": " + r.in.conn.Mask(string(data[:min(len(data), 32<<10)])))
 }
 
 // Failed is called for a request that will get no reply.

@@ -118,7 +118,9 @@ func (c *Calls) Query(query control.ActivityQuery) (control.Activity, error) {
 		}
 	}
 	for _, total := range totals {
-		found.Totals = append(found.Totals, control.Total(total))
+		if query.Client == "" && (query.Server == "" || total.Server == query.Server) { // none are kept by client
+			found.Totals = append(found.Totals, control.Total(total))
+		}
 	}
 	return found, err
 }

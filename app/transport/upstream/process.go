@@ -22,6 +22,9 @@ const (
 	lastWords = 500 * time.Millisecond
 )
 
+// LastSaid stands in an error between how a process ended and the end of its output.
+const LastSaid = "; it last said: "
+
 // A process is a server that we started.
 type process struct {
 	*proc.Process
@@ -96,7 +99,7 @@ func (p *process) ending() error {
 		err = fmt.Errorf("the server %w", exit)
 	}
 	if lines := p.lastLines.Load(); lines != nil {
-		return fmt.Errorf("%w; it last said: %s", err, strings.Join(*lines, " | "))
+		return fmt.Errorf("%w%s%s", err, LastSaid, strings.Join(*lines, " | "))
 	}
 	return err
 }
