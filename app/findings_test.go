@@ -91,6 +91,7 @@ func TestOneGatewayReadsAnother(t *testing.T) {
 	outer.approve("inner", control.Ready)
 	call(outer, control.Restart, "inner")
 	equal(outer, "count", outer.readFinding().Count, 5)
+	outer.use("inner__one__env", "HOME") // a server is connected only while a client uses it
 
 	call(inner, control.ImportFindings, []byte(`{"agent": "a", "report": {"warnings": [{"message": "news"}]}}`))
 	outer.await("the notice of a changed list brings the new finding", func() bool {

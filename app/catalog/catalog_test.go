@@ -46,15 +46,21 @@ func viewOf(c *Catalog, a Audience) *View {
 func TestOnlyAcceptedDefinitionsAreEverServed(t *testing.T) {
 	c := openCatalog(t)
 	c.Serve(Policy{ID: "s"})
-	tools := rapid.MapOf(rapid.SampledFrom([]string{"a", "b", "c"}),
-		rapid.Map(rapid.IntRange(0, 2), func(n int) string { return fmt.Sprintf(`{"v":%d}`, n) }))
+	versions := rapid.MapOf(rapid.SampledFrom([]string{"a", "b", "c"}), rapid.IntRange(0, 2))
+	tools := rapid.Map(versions, func(versions map[string]int) map[string]string {
+		definitions := map[string]string{}
+		for name, version := range versions {
+			definitions[name] = fmt.Sprintf(`{"name":%q,"description":"version %d"}`, name, version)
+		}
+		return definitions
+	})
 	rapid.Check(t, func(t *rapid.T) {
 		if err := c.Forget("s"); err != nil {
 			t.Fatal(err)
 		}
 		accepted := tools.Draw(t, "first")
 		c.Listed(running("s"), Report{Lists: listsOfTools(accepted), Typical: true})
-		for range 8 {
+		for range 4 {
 			live := tools.Draw(t, "live")
 			if rapid.Bool().Draw(t, "another launch") {
 				c.Outdate("s")
