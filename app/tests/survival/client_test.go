@@ -195,6 +195,7 @@ func (w *world) servesEverywhere(id string) {
 	defer c.Close()
 	bridged, err := c.reach(id)
 	must(w, err)
-	equal(w, "the server on the socket and through the bridge", w.mustReach(id), bridged)
+	direct := w.mustReach(id)
+	equal(w, "the server on the socket and through the bridge", direct.launch+direct.secret, bridged.launch+bridged.secret)
 	equal(w, "the answer over HTTP", w.greetOverHTTP(endpoint.URL, endpoint.Token), http.StatusOK)
 }

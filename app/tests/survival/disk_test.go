@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -53,7 +54,6 @@ func TestFullDisk(t *testing.T) {
 	makeRoom := w.fillDisk()
 	refused(t, w.approveWith(control.Choice{ID: "waiting"}, "never-stored"), "free space")
 	refused(t, w.fail("approve", "waiting", "--yes"), "free space")
-	refused(t, w.fail("disable", "keyed"), "free space")
 	refused(t, w.setSecret("keyed", "never-stored"), "free space")
 	refused(t, w.fail("findings", "import", w.reportFile(2, 40)), "free space")
 	refused(t, w.fail("clients", "add", config.id, "--yes"), "no space")
@@ -91,6 +91,30 @@ func TestFullDisk(t *testing.T) {
 	w.crash()
 	equal(t, "findings", w.countFindings(), 43)
 	w.wantSecret("waiting", "stored")
+}
+
+func TestWhatTakesPowerAwayWorksOnAFullDisk(t *testing.T) {
+	if !inside(t, ownMounts) {
+		return
+	}
+	w := worldOnSmallDisk(t)
+	steps := []struct {
+		server  string
+		command []string
+	}{{"first", []string{"disable", "first"}}, {"second", []string{"revoke", "second"}}, {"third", []string{"pause"}}}
+	for _, step := range steps {
+		w.approve(step.server)
+	}
+	for _, step := range steps {
+		server := w.mustReach(step.server)
+		w.fillDisk()
+		refused(t, w.fail(step.command...), "free space")
+		eventually(t, "the end of "+step.server, func() bool { return !running(server.pid) })
+		_, err := w.reach(step.server)
+		refused(t, err)
+	}
+	report, _ := w.try("", "doctor")
+	equal(t, "doctor tells of the disk", strings.Contains(report, "free space"), true)
 }
 
 func TestModelKeyOfARefusedChangeNeverGoesToTheFormerModel(t *testing.T) {

@@ -95,6 +95,8 @@ func TestTakenPort(t *testing.T) {
 
 	must(t, squatter.Close())
 	w.run("quit")
-	equal(t, "the endpoint once the port is free", w.endpoint(), usual)
-	equal(t, "the answer there", w.greetOverHTTP(usual.URL, usual.Token), http.StatusOK)
+	again := w.endpoint()
+	equal(t, "the address once the port is free", again.URL, usual.URL)
+	equal(t, "the answer there", w.greetOverHTTP(again.URL, again.Token), http.StatusOK)
+	equal(t, "the token that the squatter may have been sent", w.greetOverHTTP(again.URL, usual.Token), http.StatusUnauthorized)
 }

@@ -14,9 +14,9 @@ import (
 // stubbornTree starts a stubborn server, and returns its pid and its child's.
 func (w *world) stubbornTree() []int {
 	w.Helper()
-	before := len(w.startsOf(stubbornChild))
 	w.describe(descriptor{id: stubborn, launch: stubborn})
 	w.run("approve", stubborn, "--yes")
+	before := len(w.startsOf(stubbornChild))
 	server := w.mustReach(stubborn)
 	eventually(w, "the server's child", func() bool { return len(w.startsOf(stubbornChild)) > before })
 	tree := []int{server.pid, w.startsOf(stubbornChild)[before].pid}
@@ -66,6 +66,7 @@ func TestTwentyBridgesRaceToStartTheGateway(t *testing.T) {
 	// The first race also creates the state. In the second, clients that were connected call at once.
 	clients := race()
 	w.approve("plain")
+	w.run("configure", "plain", "--sharing", "shared")
 	equal(t, "clients of the one gateway", report[control.Status](w, "status").Clients, len(clients))
 	w.crash()
 	for _, c := range clients {
@@ -84,6 +85,16 @@ func TestTwentyBridgesRaceToStartTheGateway(t *testing.T) {
 	equal(t, "server processes that answered", len(answered), 1)
 	w.run("quit")
 	equal(t, "gateways that ever served", strings.Count(w.read(filepath.Join(w.state, "gateway.log")), "msg=started"), 2)
+}
+
+func TestDeletingTheStateFolderStopsTheGateway(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.approve("plain")
+	gateway, server := w.pid(), w.mustReach("plain")
+	must(t, os.RemoveAll(w.state))
+	eventually(t, "the end of the gateway and its server", func() bool { return !running(gateway) && !running(server.pid) })
+	equal(t, "the state in a new home", w.server("plain").State, control.Pending)
 }
 
 func TestClientStaysConnectedAcrossARestart(t *testing.T) {

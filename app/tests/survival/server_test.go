@@ -139,12 +139,14 @@ func (c *client) reach(id string) (start, error) {
 	return start{}, nil
 }
 
-// reach does so on a new connection to the socket.
+// reach does so as a client that stays connected to the socket, and so keeps its processes.
 func (w *world) reach(id string) (start, error) {
 	w.Helper()
-	c := w.socketClient()
-	defer c.Close()
-	return c.reach(id)
+	gateway := w.pid()
+	if w.residents[gateway] == nil {
+		w.residents[gateway] = w.socketClient()
+	}
+	return w.residents[gateway].reach(id)
 }
 
 func (w *world) mustReach(id string) start {

@@ -28,6 +28,8 @@ type world struct {
 	// journal is outside the home, whose disk a test may fill.
 	journal string
 	env     []string
+	// residents has one client of each gateway, by the gateway's pid.
+	residents map[int]*client
 }
 
 // scratch is short enough for a socket, which t.TempDir may not be.
@@ -46,6 +48,7 @@ func worldAt(t *testing.T, dir string) *world {
 	t.Helper()
 	program(t) // built now, so that no wait includes that
 	w := &world{T: t, home: dir, state: filepath.Join(dir, ".mcptray"), journal: filepath.Join(t.TempDir(), "journal")}
+	w.residents = map[int]*client{}
 	bus := "unix:path=" + filepath.Join(filepath.Dir(w.journal), "no-bus")
 	if built.IsInside() && os.Getenv("DESKTOP_DIR") != "" {
 		bus = os.Getenv(busVariable)
