@@ -91,7 +91,11 @@ func TestOneGatewayReadsAnother(t *testing.T) {
 	outer.approve("inner", control.Ready)
 	call(outer, control.Restart, "inner")
 	equal(outer, "count", outer.readFinding().Count, 5)
-	outer.use("inner__one__env", "HOME") // a server is connected only while a client uses it
+	// A server is connected only while a client that has called it stays.
+	session := outer.connect()
+	defer func() { _ = session.Close() }()
+	_, err := session.CallTool(outer.Context(), &mcp.CallToolParams{Name: "inner__one__env", Arguments: map[string]string{"text": "HOME"}})
+	outer.must(err)
 
 	call(inner, control.ImportFindings, []byte(`{"agent": "a", "report": {"warnings": [{"message": "news"}]}}`))
 	outer.await("the notice of a changed list brings the new finding", func() bool {
