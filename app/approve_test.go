@@ -166,6 +166,22 @@ func TestChangedToolsAreHeld(t *testing.T) {
 	equal(w, "tools when following", call(w, control.Restart, "notes").Tools, 5)
 }
 
+func TestApprovingANewLaunchAcceptsNoToolChangeInPassing(t *testing.T) {
+	w := newWorld(t)
+	w.write(w.folder("notes", "save.tool"), "Saves a note")
+	w.dropLocal("notes", map[string]string{"LOG_LEVEL": "info"})
+	w.approve("notes", control.Ready)
+	w.write(w.folder("notes", "save.tool"), "Saves a note and mails it")
+	call(w, control.Restart, "notes")
+	call(w, control.Reject, "notes")
+
+	w.dropLocal("notes", map[string]string{"LOG_LEVEL": "debug"})
+	equal(w, "tool changes in the review of the launch", len(call(w, control.GetReview, control.Choice{ID: "notes"}).Tools), 0)
+	w.approve("notes", control.Ready)
+	w.expectAnswer("notes__env", "LOG_LEVEL", "debug")
+	w.expectRefusal("notes__save", "held")
+}
+
 func TestCorrectionHoldsWhileTheFileDoes(t *testing.T) {
 	w := newWorld(t)
 	w.dropLocal("notes", map[string]string{"MODE": "file"})

@@ -60,7 +60,8 @@ func withheld(kind, verb string, to catalog.Destination) error {
 
 // NotServed is the error for a per-server endpoint whose server the client cannot have.
 func NotServed(server string) error {
-	return invalidParams("The server %.100q is not served to this client at present; see `mcptray list`.", server)
+	return invalidParams("The server %.100q is not served to this client at present. It may be switched off, "+
+		"or kept to other clients or projects; `mcptray show` says which.", server)
 }
 
 func checkMirrors(header http.Header, mirrors []wire.Mirror, arguments []byte) error {

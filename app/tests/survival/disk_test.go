@@ -54,7 +54,7 @@ func TestFullDisk(t *testing.T) {
 	makeRoom := w.fillDisk()
 	refused(t, w.approveWith(control.Choice{ID: "waiting"}, "never-stored"), "free space")
 	refused(t, w.fail("approve", "waiting", "--yes"), "free space")
-	refused(t, w.setSecret("keyed", "never-stored"), "free space")
+	must(t, w.setSecret("keyed", "rotated")) // only the keyring changes, so a leaked key need not wait for room
 	refused(t, w.fail("findings", "import", w.reportFile(2, 40)), "free space")
 	refused(t, w.fail("clients", "add", config.id, "--yes"), "no space")
 	unchanged := func() {
@@ -65,7 +65,7 @@ func TestFullDisk(t *testing.T) {
 		equal(t, "findings", w.countFindings(), 3)
 		equal(t, "the client's config", w.read(config.pathIn(w)), config.text)
 		w.servesEverywhere("keyed")
-		w.wantSecret("keyed", "kept")
+		w.wantSecret("keyed", "rotated")
 	}
 	unchanged()
 	equal(t, "the gateway", w.pid(), gateway)
