@@ -14,7 +14,11 @@ import (
 func iconSupport() error { return nil }
 
 func withScreen(ctx context.Context, identity control.Identity, use func(context.Context, screen) error) error {
-	return runLoop(ctx, identity, use)
+	loop := func(ready, ended func()) error {
+		systray.Run(ready, ended)
+		return nil
+	}
+	return runLoop(ctx, loop, identity, use)
 }
 
 func setIcon(state assets.State) { systray.SetTemplateIcon(state.Template(), state.PNG()) }

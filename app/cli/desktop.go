@@ -28,7 +28,7 @@ func (p *program) runDesktop([]string) error {
 
 	if err = p.tray.Available(); err == nil {
 		note("Watching %s. Quit from the tray menu, or with Ctrl-C.", p.home.Descriptors)
-		err = p.runTray(nil)
+		err = p.runOwnTray(gateway.Done())
 	}
 	if err != nil {
 		note("Serving headless, with no tray icon: %s.", err)
@@ -52,17 +52,31 @@ func (p *program) joinDesktop() error {
 		return p.openWindow(control.Destination{})
 	}
 	note("mcptray is already running (pid %d); showing its tray icon.", running.PID)
-	return p.runTray(p.startGateway)
+	return p.runTray(p.ctx, p.startGateway)
 }
 
-func (p *program) runTray(revive func(context.Context) error) error {
+// runOwnTray ends with the gateway in this process. A tray that still waits for a taskbar would not hear it quit.
+func (p *program) runOwnTray(quit <-chan struct{}) error {
+	ctx, cancel := context.WithCancel(p.ctx)
+	defer cancel()
+	go func() {
+		select {
+		case <-quit:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	return p.runTray(ctx, nil)
+}
+
+func (p *program) runTray(ctx context.Context, revive func(context.Context) error) error {
 	if hidden := p.tray.Host(); hidden != nil && !p.atLogin {
 		note("No icon can be shown: %s. Running `mcptray` again opens the window.", hidden)
 		go p.standInForIcon()
 	} else if settings, err := control.GetSettings.Call(p.ctx, p.control, control.None{}); err == nil && !settings.Welcomed && !p.atLogin {
 		go p.standInForIcon() // a newcomer does not know that there is an icon to look for
 	}
-	return p.tray.Run(p.ctx, TrayOptions{Control: p.control, Home: p.home, Identity: p.identity(), Revive: revive})
+	return p.tray.Run(ctx, TrayOptions{Control: p.control, Home: p.home, Identity: p.identity(), Revive: revive})
 }
 
 // standInForIcon opens the window, since this start would otherwise show nothing.

@@ -2,7 +2,6 @@ package notify
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync/atomic"
 	"unicode/utf16"
@@ -11,11 +10,11 @@ import (
 	"golang.org/x/sys/windows"
 
 	"mcptray/app/control"
+	"mcptray/tray/iconwindow"
 )
 
-// What systray gives its window and its icon. A notification belongs to an icon.
+// What systray gives its icon. A notification belongs to an icon.
 const (
-	iconClass   = "SystrayClass"
 	iconID      = 100
 	iconMessage = wmUser + 1
 )
@@ -49,7 +48,7 @@ type notifyIconData struct {
 func (n *Notifier) Run(ctx context.Context) error {
 	user32 := windows.NewLazySystemDLL("user32.dll")
 	notifyIcon := windows.NewLazySystemDLL("shell32.dll").NewProc("Shell_NotifyIconW")
-	window, err := iconWindow(user32)
+	window, err := iconwindow.Find()
 	if err != nil {
 		return err
 	}
@@ -90,19 +89,6 @@ func fill(field []uint16, text string) {
 		units = utf16.AppendRune(units, r)
 	}
 	copy(field, units)
-}
-
-func iconWindow(user32 *windows.LazyDLL) (windows.HWND, error) {
-	find, class := user32.NewProc("FindWindowExW"), windows.StringToUTF16Ptr(iconClass)
-	for window := uintptr(0); ; {
-		if window, _, _ = find.Call(0, window, uintptr(unsafe.Pointer(class)), 0); window == 0 {
-			return 0, errors.New("the tray icon has no window")
-		}
-		var process uint32
-		if _, err := windows.GetWindowThreadProcessId(windows.HWND(window), &process); err == nil && process == windows.GetCurrentProcessId() {
-			return windows.HWND(window), nil
-		}
-	}
 }
 
 // onBalloonClick listens ahead of systray's window procedure, which ignores such clicks.
