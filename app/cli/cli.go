@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -100,6 +101,9 @@ once you have approved them. With no command it starts, and shows its tray icon.
 		p.traceCommand(), p.bugreportCommand())
 	group("Run mcptray:", p.serveCommand(), p.statusCommand(), p.windowCommand(), p.pauseCommand(true), p.pauseCommand(false),
 		p.quitCommand(), p.settingsCommand(), p.autostartCommand(), p.uninstallCommand(), p.versionCommand())
+	if runtime.GOOS == "windows" {
+		group("Upgrade:", p.upgradeCommand())
+	}
 	p.acceptVersionFlag(root)
 	addCompletion(root)
 	addHelp(root)

@@ -35,6 +35,9 @@ func Create(path string, data []byte, perm fs.FileMode) error {
 	return describe("create", path, publish(path, data, open, renameNew))
 }
 
+// Rename moves a file. On Windows it waits a moment for a virus scanner that has the file open.
+func Rename(from, to string) error { return describe("rename", from, rename(from, to)) }
+
 // Sweep removes the temporary files that a crash left beside path, or beside the file that it links to.
 // The caller must know that no write is under way in that folder.
 func Sweep(path string) {
