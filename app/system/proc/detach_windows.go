@@ -18,7 +18,7 @@ func startDetached(newCmd func() *exec.Cmd) (*exec.Cmd, error) {
 		cmd.SysProcAttr = &syscall.SysProcAttr{ParentProcess: syscall.Handle(parent), CreationFlags: flags}
 		return cmd, cmd.Start()
 	}
-	if inJob() {
+	if isConfined() {
 		if desktop, err := openDesktopShell(); err == nil {
 			defer func() { _ = windows.CloseHandle(desktop) }()
 			if cmd, err := launch(desktop, 0); err == nil {
@@ -33,11 +33,13 @@ func startDetached(newCmd func() *exec.Cmd) (*exec.Cmd, error) {
 	return cmd, err
 }
 
-// inJob asks about the job of this process, which fails if it has none.
-func inJob() bool {
-	var limits windows.JOBOBJECT_BASIC_LIMIT_INFORMATION
-	return windows.QueryInformationJobObject(0, windows.JobObjectBasicLimitInformation,
-		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)), nil) == nil
+// isConfined reports whether this process is in a job, or has the identity of an MSIX package and so its private AppData.
+func isConfined() bool {
+	kernel := windows.NewLazySystemDLL("kernel32.dll")
+	var inJob, nameLength uint32
+	_, _, _ = kernel.NewProc("IsProcessInJob").Call(uintptr(windows.CurrentProcess()), 0, uintptr(unsafe.Pointer(&inJob)))
+	named, _, _ := kernel.NewProc("GetCurrentPackageFullName").Call(uintptr(unsafe.Pointer(&nameLength)), 0)
+	return inJob != 0 || syscall.Errno(named) == windows.ERROR_INSUFFICIENT_BUFFER
 }
 
 // openDesktopShell opens Explorer, unless it is another user's, whose child would run as that user.
