@@ -72,8 +72,8 @@ test-clients: bin/mcptray$(EXE) ## run real MCP clients before and after a migra
 
 test-installed: ## run the main job on a private desktop with the mcptray under PREFIX
 	@.ci/setup desktop npm
-	MCPTRAY_TEST_INSTALLED="$(PREFIX)/bin/mcptray" go test -count=1 -v ./tray \
-		-run 'TestInstalled|TestDroppedServer|TestSecretRests'
+	MCPTRAY_TEST_INSTALLED="$(PREFIX)/bin/mcptray" $(WITH_NODE) go test -count=1 -v ./tray ./app/tests/mainjob \
+		-run 'TestMainJob|TestInstalled|TestDroppedServer|TestSecretRests'
 
 fuzz: ## run each fuzz target for FUZZTIME
 	.ci/fuzz $(FUZZTIME)

@@ -3,11 +3,13 @@
 package built
 
 import (
+	"cmp"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -17,6 +19,8 @@ const (
 	repository = "../../.."
 	// programVariable names the built program to a test that was run again in a place of its own.
 	programVariable = "MCPTRAY_TEST_BUILT_PROGRAM"
+	// InstalledVariable names a program, such as one from a package, to test in place of a new build.
+	InstalledVariable = "MCPTRAY_TEST_INSTALLED"
 )
 
 var (
@@ -28,12 +32,19 @@ var (
 // Program builds mcptray, once for all tests, and returns its path.
 func Program(t testing.TB) string {
 	t.Helper()
-	if path := os.Getenv(programVariable); path != "" {
+	if path := cmp.Or(os.Getenv(programVariable), os.Getenv(InstalledVariable)); path != "" {
 		return path
 	}
 	once.Do(func() { buildErr = build() })
 	if buildErr != nil {
 		t.Fatal(buildErr)
+	}
+	return programPath()
+}
+
+func programPath() string {
+	if runtime.GOOS == "windows" {
+		return filepath.Join(folder, "mcptray.exe")
 	}
 	return filepath.Join(folder, "mcptray")
 }
@@ -49,7 +60,7 @@ func build() (err error) {
 	if folder, err = os.MkdirTemp("", "built"); err != nil {
 		return err
 	}
-	command := exec.Command("go", "build", "-buildvcs=false", "-o", filepath.Join(folder, "mcptray"), repository)
+	command := exec.Command("go", "build", "-buildvcs=false", "-o", programPath(), repository)
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Errorf("%w\n%s", err, output)
 	}
