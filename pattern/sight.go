@@ -1,10 +1,8 @@
 package pattern
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -17,46 +15,6 @@ func (c *Cache) Sight(server string, meta []byte, tool string, at time.Time) {
 			breadcrumb:  Breadcrumb{Type: "info", Category: "tool.result", Message: message},
 		})
 	}
-}
-
-// Observe counts trouble with a server as one of mcptray's own findings. It does not wait for the database.
-func (c *Cache) Observe(event Event) {
-	title, severity, category := "Tool error", Low, "quality"
-	switch event.Kind {
-	case CrashLoop:
-		title, severity, category = "Server keeps crashing", High, "infra"
-	case SignInFailed:
-		title, severity, category = "Sign-in failed", Medium, "infra"
-	case HealthFailed:
-		title, severity, category = "Health check failed", Medium, "infra"
-	}
-	text := clean(event.Message, maxShortText)
-	message, place := title, event.Server
-	if text != "" {
-		message += ": " + text
-	}
-	if event.Tool != "" {
-		place += " " + clean(event.Tool, maxName)
-	}
-	uri := URI{eventFingerprint(event.Kind, withoutID(text, event.Server)), OwnNamespace}
-	c.enqueue(event.Server, uri, event.At, occurrence{
-		description: description{Message: message, Category: category, PatternID: string(event.Kind)},
-		severity:    severity,
-		toolError:   event.Kind == ToolError,
-		breadcrumb: Breadcrumb{
-			Type: "error", Category: string(event.Kind), Message: clean(place+": "+cmp.Or(text, title), maxShortText),
-		},
-	})
-}
-
-// withoutID takes a server's id out of a message of mcptray's own, so that the same trouble of two servers is
-// one finding. Such a message suggests a command. In a server's own words the id may be an ordinary word, and stays.
-func withoutID(text, server string) string {
-	if !strings.Contains(text, "`mcptray ") {
-		return text
-	}
-	isID := func(word string) bool { return strings.Trim(word, "`().,:;") == server }
-	return strings.Join(slices.DeleteFunc(strings.Fields(text), isID), " ")
 }
 
 func (c *Cache) enqueue(server string, uri URI, at time.Time, o occurrence) {
