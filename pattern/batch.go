@@ -206,8 +206,10 @@ func (b *batch) noteChange(uri URI, changed changedServers) {
 // noteAlert works from what changed in the database, so neither a restart nor a second reading repeats an alert.
 func (b *batch) noteAlert(d *draft, after summary) {
 	occurred := !d.before.exists || after.last > d.before.last || after.count > d.before.count
+	// Trouble that comes and goes by itself is no news each time.
+	endedByItself := d.uri.Namespace == OwnNamespace && d.decision.status != Resolved
 	switch {
-	case occurred && d.before.exists && d.before.status == Resolved:
+	case occurred && d.before.exists && d.before.status == Resolved && !endedByItself:
 		b.alerts[d.id] = Regression
 	case !d.alerted && after.severity == Critical:
 		b.alerts[d.id] = NewCritical

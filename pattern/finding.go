@@ -170,6 +170,8 @@ const (
 	SignInFailed EventKind = "sign-in-failed"
 	HealthFailed EventKind = "health-failed"
 	ToolError    EventKind = "tool-error"
+	// NoAnswer is a call that failed because its server was down, lost or not signed in.
+	NoAnswer EventKind = "no-answer"
 )
 
 // Event is one occurrence of trouble with a server. Message must hold no call arguments.

@@ -69,7 +69,7 @@ func (o *storedObservation) contributions() []contribution {
 		t.add(max(0, sighted.Count-published), sighted.First, sighted.Last)
 		t.Severity = cmp.Or(t.Severity, sighted.Severity)
 		if t.Status == "" || t.Status == Resolved && sighted.Last > t.StatusAt {
-			t.Status = Unresolved
+			t.Status, t.StatusAt = cmp.Or(sighted.Status, Unresolved), max(t.StatusAt, sighted.StatusAt)
 		}
 	}
 	return list

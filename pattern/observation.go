@@ -202,6 +202,9 @@ func (o *observation) sight(s *sightings) {
 		o.description = told
 	}
 	o.Sighted.add(s.Count, s.First, s.Last)
+	if s.Last > o.Sighted.StatusAt { // The trouble is back.
+		o.Sighted.Status, o.Sighted.StatusAt = "", 0
+	}
 	o.Sighted.Severity = higher(o.Sighted.Severity, s.Severity)
 	o.ToolError = o.ToolError || s.toolError
 	o.Sightings = latestBreadcrumbs(append(o.Sightings, s.breadcrumbs...), maxSightingCrumbs)

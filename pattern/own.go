@@ -2,6 +2,8 @@ package pattern
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"slices"
 	"strings"
 )
@@ -35,6 +37,8 @@ func (c *Cache) Observe(event Event) {
 		title, severity, category = "Server keeps crashing", High, "infra"
 	case SignInFailed:
 		title, severity, category = "Sign-in failed", Medium, "infra"
+	case NoAnswer:
+		title, severity, category = "Calls get no answer", Medium, "infra"
 	case HealthFailed:
 		title, severity, category = "Health check failed", Medium, "infra"
 	}
@@ -49,7 +53,7 @@ func (c *Cache) Observe(event Event) {
 	c.enqueue(event.Server, uri, event.At, occurrence{
 		description: description{Message: message, Category: category, PatternID: string(event.Kind)},
 		severity:    severity,
-		toolError:   event.Kind == ToolError,
+		toolError:   event.Kind == ToolError || event.Kind == NoAnswer,
 		breadcrumb: Breadcrumb{
 			Type: "error", Category: string(event.Kind), Message: clean(place+": "+cmp.Or(text, title), maxShortText),
 		},
@@ -64,4 +68,63 @@ func withoutID(text, server string) string {
 	}
 	isID := func(word string) bool { return strings.Trim(word, "`().,:;") == server }
 	return strings.Join(slices.DeleteFunc(strings.Fields(text), isID), " ")
+}
+
+// Recovered resolves the findings of these kinds that mcptray has noticed of a server, as their cause is gone.
+// One that other servers share stays open for as long as any of them has it.
+func (c *Cache) Recovered(ctx context.Context, server string, kinds ...EventKind) error {
+	if err := errors.Join(c.flush(ctx), c.completeIndex(ctx)); err != nil || len(kinds) == 0 {
+		return err
+	}
+	return c.write(ctx, func(b *batch) error {
+		troubles, err := b.openTroubles(server, kinds...)
+		for _, o := range troubles {
+			o.Sighted.Status, o.Sighted.StatusAt = Resolved, max(b.now, o.Sighted.Last)
+		}
+		return err
+	})
+}
+
+// openTroubles returns, for editing, what mcptray has noticed of a server and has not seen end. The latest is first.
+func (b *batch) openTroubles(server string, kinds ...EventKind) (troubles []*observation, err error) {
+	var texts []string
+	for _, kind := range kinds {
+		texts = append(texts, wordQuery(string(kind)))
+	}
+	// The kind is among the indexed words, which spares reading all of the server's findings.
+	uris, err := column[string](b.ctx, b, `
+		SELECT uri FROM words CROSS JOIN observation o ON o.id = words.rowid JOIN finding f ON f.id = o.finding
+		WHERE words MATCH ? AND o.server = (SELECT id FROM server WHERE name = ?) AND uri GLOB ?
+		ORDER BY o.last_seen DESC`, strings.Join(texts, " OR "), server, "*="+OwnNamespace)
+	if err != nil {
+		return nil, err
+	}
+	for _, text := range uris {
+		uri, err := ParseURI(text)
+		if err != nil {
+			return nil, err
+		}
+		o, err := b.observation(server, uri)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(kinds, EventKind(o.PatternID)) && o.Sighted.Count > 0 && o.Sighted.Status != Resolved {
+			troubles = append(troubles, o)
+		}
+	}
+	return troubles, nil
+}
+
+// joinCauses makes the calls that a server left unanswered part of the crash loop or failed sign-in that it has.
+func (b *batch) joinCauses(server string) error {
+	causes, err := b.openTroubles(server, CrashLoop, SignInFailed)
+	if err != nil || len(causes) == 0 {
+		return err
+	}
+	effects, err := b.openTroubles(server, NoAnswer)
+	for _, effect := range effects {
+		causes[0].Sightings = latestBreadcrumbs(append(causes[0].Sightings, effect.Sightings...), maxSightingCrumbs)
+		*effect = observation{}
+	}
+	return err
 }

@@ -34,6 +34,7 @@ func (c *Cache) flush(ctx context.Context) error {
 	return c.write(context.WithoutCancel(ctx), func(b *batch) error {
 		taken, start := c.queue.take(), time.Now()
 		b.done = func(err error) { c.queue.finish(taken, err, time.Since(start)) }
+		troubled := map[string]bool{}
 		for chunk := range slices.Chunk(taken, batchSize) {
 			for _, s := range chunk {
 				o, err := b.observation(s.server, s.uri)
@@ -41,8 +42,16 @@ func (c *Cache) flush(ctx context.Context) error {
 					return err
 				}
 				o.sight(s)
+				if slices.Contains([]EventKind{CrashLoop, SignInFailed, NoAnswer}, EventKind(s.PatternID)) {
+					troubled[s.server] = true
+				}
 			}
 			if err := b.save(); err != nil {
+				return err
+			}
+		}
+		for server := range troubled {
+			if err := b.joinCauses(server); err != nil {
 				return err
 			}
 		}
