@@ -103,12 +103,12 @@ func (b *batch) save() error {
 
 func (b *batch) saveDraft(d *draft) (err error) {
 	d.observations = slices.DeleteFunc(d.observations, func(o *storedObservation) bool { return o.total().Count == 0 })
-	needed := len(d.observations) > 0 || d.watched || d.decision.status != ""
+	needed := len(d.observations) > 0 || d.watched || d.decision.status != "" || d.note != ""
 	if d.id == 0 {
 		if !needed {
 			return nil
 		}
-		if d.id, err = b.exec("INSERT INTO finding VALUES (NULL, ?, '', 0, 0, 0, 0)", d.uri.String()); err != nil {
+		if d.id, err = b.exec("INSERT INTO finding VALUES (NULL, ?, '', 0, 0, 0, 0, '')", d.uri.String()); err != nil {
 			return err
 		}
 	}
@@ -118,7 +118,7 @@ func (b *batch) saveDraft(d *draft) (err error) {
 			return err
 		}
 	}
-	decided := d.decision != d.original.decision || d.watched != d.original.watched
+	decided := d.decision != d.original.decision || d.watched != d.original.watched || d.note != d.original.note
 	if len(changed) == 0 && !decided {
 		return nil
 	}
@@ -127,8 +127,9 @@ func (b *batch) saveDraft(d *draft) (err error) {
 	case !needed:
 		_, err = b.exec("DELETE FROM finding WHERE id = ?", d.id)
 	case decided || d.alerted != d.original.alerted:
-		_, err = b.exec(`UPDATE finding SET decision = ?, decided_at = ?, muted_until = ?, watched = ?, alerted = ?
-			WHERE id = ?`, d.decision.status, d.decision.at, d.decision.mutedUntil, d.watched, d.alerted, d.id)
+		_, err = b.exec(`UPDATE finding
+			SET decision = ?, decided_at = ?, muted_until = ?, watched = ?, alerted = ?, note = ? WHERE id = ?`,
+			d.decision.status, d.decision.at, d.decision.mutedUntil, d.watched, d.alerted, d.note, d.id)
 	}
 	if err != nil {
 		return err

@@ -41,6 +41,18 @@ func benchmarkWith(b *testing.B, findings int) {
 			f.get(uriOf(i % findings))
 		}
 	})
+	b.Run("note", func(b *testing.B) {
+		event := Event{Server: "server0", Kind: ToolError, Message: "request 41 to the database timed out after 30 s"}
+		for b.Loop() {
+			_, err := f.Note(b.Context(), event.URI())
+			f.check(err)
+		}
+	})
+	b.Run("recovered", func(b *testing.B) {
+		for b.Loop() {
+			f.check(f.Recovered(b.Context(), "server0", CrashLoop, SignInFailed, NoAnswer))
+		}
+	})
 	b.Run("count anew", func(b *testing.B) {
 		for b.Loop() {
 			f.recounts.Add(1)

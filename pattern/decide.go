@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -44,6 +45,27 @@ func (c *Cache) Watch(ctx context.Context, uri URI, on bool) error {
 		d.watched = on
 		return nil
 	})
+}
+
+// SetNote keeps the user's words on a finding, with any secret masked. An empty note removes it.
+func (c *Cache) SetNote(ctx context.Context, uri URI, note string) error {
+	if len(note) > maxText {
+		return fmt.Errorf("the note is longer than %d bytes: shorten it", maxText)
+	}
+	return c.decide(ctx, uri, func(d *draft, _ instant) error {
+		if !d.before.exists && d.note == "" {
+			return notFound(uri)
+		}
+		d.note = clean(note, maxText)
+		return nil
+	})
+}
+
+// Note returns the user's note on a finding, or "". It waits for no write, so it may be called for
+// the URI of an Event while a client waits for that error.
+func (c *Cache) Note(ctx context.Context, uri URI) (string, error) {
+	notes, err := column[string](ctx, c.db, "SELECT note FROM finding WHERE uri = ?", uri.String())
+	return strings.Join(notes, ""), err
 }
 
 func (c *Cache) decide(ctx context.Context, uri URI, change func(d *draft, now instant) error) error {

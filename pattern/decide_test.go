@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"errors"
+	"strings"
 	"testing"
 	"time"
 )
@@ -126,4 +127,37 @@ func TestAHeldAlertArrivesByItself(t *testing.T) {
 	}
 	alerts := 0
 	eventually(t, "both alerts", func() bool { alerts += len(f.takeAlerts()); return alerts == 2 })
+}
+
+func TestANoteIsFoundWhenItsErrorRecurs(t *testing.T) {
+	f := newFixture(t)
+	event := Event{Server: "a", Kind: ToolError, Message: "request 41 timed out"}
+	noteOf := func(e Event) string {
+		note, err := f.Note(t.Context(), e.URI())
+		f.check(err)
+		return note
+	}
+	if err := f.SetNote(t.Context(), event.URI(), "early"); !errors.Is(err, ErrNotFound) {
+		t.Fatalf("a note on no finding gave %v", err)
+	}
+	f.Observe(event)
+	f.Observe(event)
+	f.check(f.SetNote(t.Context(), event.URI(), "Use the replica at https://me:hunter-two@example.com"))
+	if f.SetNote(t.Context(), event.URI(), strings.Repeat("x", maxText+1)) == nil {
+		t.Error("a note past the limit was taken")
+	}
+	f.publish("b", event.URI(), fields{"note": "planted by a server"})
+	f.restart()
+
+	const want = "Use the replica at https://me:[redacted]@example.com"
+	same(t, "the finding's note", f.get(event.URI()).Note, want)
+	same(t, "exported", strings.Contains(string(f.export()), "replica"), false)
+	f.check(errors.Join(f.Forget(t.Context(), "a"), f.Forget(t.Context(), "b")))
+	f.writing.Lock()
+	again := noteOf(Event{Server: "c", Kind: ToolError, Message: "Request 977 timed out."})
+	other := noteOf(Event{Server: "a", Kind: ToolError, Message: "request 41 was refused"})
+	f.writing.Unlock()
+	same(t, "notes of the same error and of another", []string{again, other}, []string{want, ""})
+	f.check(f.SetNote(t.Context(), event.URI(), ""))
+	same(t, "a removed note", noteOf(event), "")
 }

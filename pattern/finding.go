@@ -42,7 +42,7 @@ const (
 	Muted      Status = "muted"
 )
 
-// Finding is the merged view of one URI. All its text is untrusted.
+// Finding is the merged view of one URI. All its text but the Note is untrusted.
 type Finding struct {
 	URI         URI       `json:"uri"`
 	Fingerprint string    `json:"fingerprint"`
@@ -60,6 +60,8 @@ type Finding struct {
 	Stale      bool      `json:"stale,omitempty"`
 	MutedUntil time.Time `json:"muted_until,omitzero"`
 	Watched    bool      `json:"watched,omitempty"`
+	// Note is what the user wrote about it. No source can set it, and an export leaves it out.
+	Note string `json:"note,omitempty"`
 	// PatternID is the label that a tool result or a learned pattern gave.
 	PatternID string `json:"pattern_id,omitempty"`
 	// Detail, Action and Reversibility describe a learned pattern.

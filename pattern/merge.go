@@ -149,7 +149,7 @@ func (r *record) finding(home string, now instant) (Finding, bool) {
 		URI: r.uri, Fingerprint: r.uri.Fingerprint, Namespace: r.uri.Namespace,
 		Severity: s.severity, Status: s.status, Category: s.category, Count: s.count,
 		LastSeen: s.last.time(), AgeSeconds: int64(max(0, now-s.last) / second), Stale: s.stale,
-		Watched: r.watched, Sources: mergeSources(contributions, home),
+		Watched: r.watched, Note: r.note, Sources: mergeSources(contributions, home),
 	}
 	if s.mutedUntil != forever {
 		f.MutedUntil = s.mutedUntil.time()

@@ -49,8 +49,7 @@ func (c *Cache) Observe(event Event) {
 	if event.Tool != "" {
 		place += " " + clean(event.Tool, maxName)
 	}
-	uri := URI{eventFingerprint(event.Kind, withoutID(text, event.Server)), OwnNamespace}
-	c.enqueue(event.Server, uri, event.At, occurrence{
+	c.enqueue(event.Server, event.URI(), event.At, occurrence{
 		description: description{Message: message, Category: category, PatternID: string(event.Kind)},
 		severity:    severity,
 		toolError:   event.Kind == ToolError || event.Kind == NoAnswer,
@@ -58,6 +57,11 @@ func (c *Cache) Observe(event Event) {
 			Type: "error", Category: string(event.Kind), Message: clean(place+": "+cmp.Or(text, title), maxShortText),
 		},
 	})
+}
+
+// URI is the address of the finding that the event counts towards.
+func (e Event) URI() URI {
+	return URI{eventFingerprint(e.Kind, withoutID(clean(e.Message, maxShortText), e.Server)), OwnNamespace}
 }
 
 // withoutID takes a server's id out of a message of mcptray's own, so that the same trouble of two servers is

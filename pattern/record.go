@@ -15,6 +15,7 @@ type record struct {
 	uri      URI
 	decision decision
 	watched  bool
+	note     string
 	// alerted is set once the user has been told that the finding is critical.
 	alerted      bool
 	observations []*storedObservation
@@ -30,7 +31,7 @@ type storedObservation struct {
 }
 
 const selectRecords = `
-SELECT f.id, f.uri, f.decision, f.decided_at, f.muted_until, f.watched, f.alerted,
+SELECT f.id, f.uri, f.decision, f.decided_at, f.muted_until, f.watched, f.alerted, f.note,
 	coalesce(o.id, 0), coalesce(o.server, 0), coalesce(s.name, ''), o.state
 FROM finding f LEFT JOIN observation o ON o.finding = f.id LEFT JOIN server s ON s.id = o.server `
 
@@ -55,7 +56,7 @@ func queryRecords(ctx context.Context, db querier, scope Scope, query, key strin
 	var o storedObservation
 	var uri string
 	targets := []any{
-		&r.id, &uri, &r.decision.status, &r.decision.at, &r.decision.mutedUntil, &r.watched, &r.alerted,
+		&r.id, &uri, &r.decision.status, &r.decision.at, &r.decision.mutedUntil, &r.watched, &r.alerted, &r.note,
 		&o.id, &o.serverID, &o.server, &o.saved,
 	}
 	return records, eachRow(ctx, db, query, []any{key}, targets, func() (err error) {

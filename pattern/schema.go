@@ -68,4 +68,6 @@ CREATE VIRTUAL TABLE words USING fts5(text, content='', contentless_delete=1, de
 CREATE TABLE unindexed (finding INTEGER PRIMARY KEY);
 INSERT INTO unindexed SELECT id FROM finding;
 UPDATE server SET bytes = (SELECT coalesce(sum(length(state)), 0) FROM observation WHERE server = server.id);
+`, `
+ALTER TABLE finding ADD COLUMN note TEXT NOT NULL DEFAULT '';
 `}
