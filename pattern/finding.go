@@ -159,6 +159,8 @@ type ImportResult struct {
 	Findings int    `json:"findings"`
 	// Own counts those of Findings that this home had exported, and so left as they are.
 	Own int `json:"own,omitempty"`
+	// Hidden counts the source's findings that are stale or closed, which only a Query with All selects.
+	Hidden int `json:"hidden,omitempty"`
 	// Skipped gives the place and the fault of each finding that was left out.
 	Skipped []string `json:"skipped,omitempty"`
 }

@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -71,7 +72,7 @@ func (c *Cache) Import(ctx context.Context, data []byte) (ImportResult, error) {
 	if err != nil {
 		return ImportResult{}, err
 	}
-	return r.ImportResult, ingest(ctx, c, r.Source, r.claims, func(b *batch, chunk []reportClaim) (err error) {
+	err = ingest(ctx, c, r.Source, r.claims, func(b *batch, chunk []reportClaim) (err error) {
 		// A claim with no figures counts once for each report, so only then must the report be remembered.
 		isNew := slices.ContainsFunc(chunk, func(c reportClaim) bool { return c.uncounted })
 		if isNew {
@@ -88,6 +89,13 @@ func (c *Cache) Import(ctx context.Context, data []byte) (ImportResult, error) {
 		}
 		return nil
 	})
+	if err != nil {
+		return r.ImportResult, err
+	}
+	all, allErr := c.Search(ctx, nil, Query{Server: r.Source, All: true, Limit: 1})
+	open, openErr := c.Search(ctx, nil, Query{Server: r.Source, Limit: 1})
+	r.Hidden = max(0, all.Total-open.Total)
+	return r.ImportResult, errors.Join(allErr, openErr)
 }
 
 // remember records that part of a report is imported, and reports whether that is new.

@@ -27,7 +27,7 @@ const sampleReport = `{
 
 func TestImport(t *testing.T) {
 	f := newFixture(t)
-	same(t, "result", f.importReport([]byte(sampleReport)), ImportResult{Source: "import:probe@shop-eu", Findings: 3})
+	same(t, "result", f.importReport([]byte(sampleReport)), ImportResult{Source: "import:probe@shop-eu", Findings: 3, Hidden: 1})
 	queue := f.get(URI{Fingerprint: hash("probe::café queue is full")})
 	same(t, "warning", []any{queue.Count, queue.Severity, queue.Level}, []any{1, High, "error"})
 	slow := f.get(URI{Fingerprint: hash("db\x00" + hash("probe::slow"))})
@@ -138,4 +138,14 @@ func TestPublishedReportsAndSchema(t *testing.T) {
 	if validate(bytes.ReplaceAll(f.export(), []byte(`"medium"`), []byte(`"dire"`))) == nil {
 		t.Fatal("the validator takes a wrong severity")
 	}
+}
+
+func TestAnImportSaysHowManyAreOutOfView(t *testing.T) {
+	f := newFixture(t)
+	f.publish("a", uriOf(1), fields{"status": "resolved"})
+	result := f.importReport(reportOf(
+		fields{"message": "new"}, fields{"message": "closed", "status": "resolved"},
+		fields{"message": "old", "last_seen": start.AddDate(-1, 0, 0)},
+	))
+	same(t, "findings and hidden ones", []int{result.Findings, result.Hidden}, []int{3, 2})
 }
