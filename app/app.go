@@ -114,6 +114,7 @@ func (a *App) start() error {
 		return err
 	}
 	a.finishSweeps(a.ctx)
+	a.loadNotes(a.ctx)
 	if err := a.clients.NoteHome(); err != nil {
 		slog.Warn("could not note where removed entries are kept", "error", err)
 	}

@@ -28,15 +28,27 @@ func (o observer) AccountChanged(server string) { o.Changed(server) }
 func (o observer) Logged(string) { o.hub.Changed(control.LogsChanged) }
 
 func (o observer) Failed(server string, err error, failures int) {
+	o.findings.NoteCause(pattern.Event{Server: server, Kind: pattern.CrashLoop, Message: err.Error()})
 	if failures >= crashLoop {
 		o.see(server, pattern.CrashLoop, err.Error())
 	}
 }
 
+func (o observer) Worked(server string) {
+	over := []pattern.EventKind{pattern.CrashLoop, pattern.NoAnswer}
+	if want, _ := o.keeper.Account(server).State(); want == "" { // more scopes may be wanted while other calls succeed
+		over = append(over, pattern.SignInFailed)
+	}
+	o.findings.Recovered(server, over...)
+}
+
+func (o observer) FoundWell(server string) { o.findings.Recovered(server, pattern.HealthFailed) }
+
 func (o observer) FellIll(server, detail string) { o.see(server, pattern.HealthFailed, detail) }
 
 func (o observer) Refused(server string, want approval.Want, message string) {
 	if want != approval.WantSignIn || o.catalog.Summary(server).Lists != nil { // not having signed in yet is no failure
+		o.findings.NoteCause(pattern.Event{Server: server, Kind: pattern.SignInFailed, Message: message})
 		o.see(server, pattern.SignInFailed, message)
 	}
 }

@@ -104,7 +104,8 @@ func assemble(options Options, db *store.Store) (*parts, error) {
 	p.pool = pool.New(pool.Options{Catalog: p.catalog, Observer: news, Info: info})
 	p.findings = &findings.Findings{
 		Path: h.Path("findings.db"), Served: func() []string { return p.catalog.Snapshot().IDs() }, Log: p.pool.Log,
-		Options: pattern.Options{Origin: p.installation.ID, Changed: news.findingChanged, Alert: p.notices.Alert},
+		Background: p.work.Go,
+		Options:    pattern.Options{Origin: p.installation.ID, Changed: news.findingChanged, Alert: p.notices.Alert},
 		Masker: func(server string) *mask.Masker {
 			if !p.gateway.Serves(server) {
 				return nil
@@ -115,6 +116,7 @@ func assemble(options Options, db *store.Store) (*parts, error) {
 	p.desk = newDesk(p)
 	p.gateway = gateway.New(gateway.Options{
 		Catalog: p.catalog, Pool: p.pool, Findings: p.findings, OwnTools: ownTools(p), Called: news.called,
+		Notes:         p.findings,
 		CheckOwnEntry: p.checkOwnEntry, AskUser: p.desk.Ask,
 		ProjectOf: func(folder string) string { return launch.Project(folder, h.User) },
 	})

@@ -14,7 +14,7 @@ func (a *App) routes() *control.Mux {
 	routeClients(mux, a.parts)
 	routeGuards(mux, a.desk)
 	debugging{a.parts}.route(mux)
-	routeFindings(mux, a.findings)
+	routeFindings(mux, a.parts)
 	return mux
 }
 

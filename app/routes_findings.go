@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"mcptray/app/catalog/findings"
 	"mcptray/app/control"
@@ -11,7 +12,19 @@ import (
 	"mcptray/pattern"
 )
 
-func routeFindings(mux *control.Mux, f *findings.Findings) {
+// loadNotes lets the first call find the user's notes, but a slow or busy database holds up no start.
+func (p *parts) loadNotes(ctx context.Context) {
+	const patience = 100 * time.Millisecond
+	loaded := make(chan error, 1)
+	p.work.Go(func() { loaded <- p.findings.LoadNotes(ctx) })
+	select {
+	case <-loaded: // `doctor` and `findings` report a failure
+	case <-time.After(patience):
+	}
+}
+
+func routeFindings(mux *control.Mux, p *parts) {
+	f := p.findings
 	onCache(mux, f, control.SearchFindings, func(ctx context.Context, cache *pattern.Cache, query pattern.Query) (pattern.Page, error) {
 		return cache.Search(ctx, nil, query)
 	})
@@ -21,12 +34,24 @@ func routeFindings(mux *control.Mux, f *findings.Findings) {
 	onCache(mux, f, control.ExportFindings, func(ctx context.Context, cache *pattern.Cache, query pattern.Query) ([]byte, error) {
 		return cache.Export(ctx, query)
 	})
-	onCache(mux, f, control.GetFinding, func(ctx context.Context, cache *pattern.Cache, name string) (pattern.Finding, error) {
-		uri, err := cache.Resolve(ctx, name)
+	onCache(mux, f, control.GetFinding, findingNamed)
+	onCache(mux, f, control.FindingCalls, func(ctx context.Context, cache *pattern.Cache, name string) ([]control.Call, error) {
+		finding, err := findingNamed(ctx, cache, name)
 		if err != nil {
-			return pattern.Finding{}, err
+			return nil, err
 		}
-		return cache.Get(ctx, nil, uri)
+		activity, err := p.calls.Query(control.ActivityQuery{})
+		return f.CallsOf(finding, activity.Calls), err
+	})
+	onCache(mux, f, control.NoteFinding, func(ctx context.Context, cache *pattern.Cache, request control.NoteRequest) (pattern.URI, error) {
+		uri, err := cache.Resolve(ctx, request.Finding)
+		if err == nil {
+			err = cache.SetNote(ctx, uri, request.Note)
+		}
+		if err == nil {
+			err = f.LoadNotes(context.WithoutCancel(ctx))
+		}
+		return uri, err
 	})
 	onCache(mux, f, control.FindingsTimeline, func(ctx context.Context, cache *pattern.Cache, request control.TimelineRequest) ([]pattern.Day, error) {
 		if request.Finding == "" {
@@ -55,6 +80,14 @@ func routeFindings(mux *control.Mux, f *findings.Findings) {
 		}
 		return uri, cache.Watch(ctx, uri, request.On)
 	})
+}
+
+func findingNamed(ctx context.Context, cache *pattern.Cache, name string) (pattern.Finding, error) {
+	uri, err := cache.Resolve(ctx, name)
+	if err != nil {
+		return pattern.Finding{}, err
+	}
+	return cache.Get(ctx, nil, uri)
 }
 
 func onCache[In, Out any](mux *control.Mux, f *findings.Findings, route control.Route[In, Out], answer func(context.Context, *pattern.Cache, In) (Out, error)) {

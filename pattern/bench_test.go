@@ -41,16 +41,15 @@ func benchmarkWith(b *testing.B, findings int) {
 			f.get(uriOf(i % findings))
 		}
 	})
-	b.Run("note", func(b *testing.B) {
-		event := Event{Server: "server0", Kind: ToolError, Message: "request 41 to the database timed out after 30 s"}
+	b.Run("notes", func(b *testing.B) {
 		for b.Loop() {
-			_, err := f.Note(b.Context(), event.URI())
+			_, err := f.Notes(b.Context())
 			f.check(err)
 		}
 	})
 	b.Run("recovered", func(b *testing.B) {
 		for b.Loop() {
-			f.check(f.Recovered(b.Context(), "server0", CrashLoop, SignInFailed, NoAnswer))
+			f.check(f.Recovered(b.Context(), Recovery{Server: "server0", Kinds: []EventKind{CrashLoop, SignInFailed, NoAnswer}, At: start}))
 		}
 	})
 	b.Run("count anew", func(b *testing.B) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -61,11 +60,15 @@ func (c *Cache) SetNote(ctx context.Context, uri URI, note string) error {
 	})
 }
 
-// Note returns the user's note on a finding, or "". It waits for no write, so it may be called for
-// the URI of an Event while a client waits for that error.
-func (c *Cache) Note(ctx context.Context, uri URI) (string, error) {
-	notes, err := column[string](ctx, c.db, "SELECT note FROM finding WHERE uri = ?", uri.String())
-	return strings.Join(notes, ""), err
+// Notes returns all of the user's notes.
+func (c *Cache) Notes(ctx context.Context) (map[URI]string, error) {
+	notes := map[URI]string{}
+	var address, note string
+	return notes, eachRow(ctx, c.db, "SELECT uri, note FROM finding WHERE note <> ''", nil, []any{&address, &note}, func() error {
+		uri, err := ParseURI(address)
+		notes[uri] = note
+		return err
+	})
 }
 
 func (c *Cache) decide(ctx context.Context, uri URI, change func(d *draft, now instant) error) error {

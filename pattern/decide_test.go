@@ -133,9 +133,9 @@ func TestANoteIsFoundWhenItsErrorRecurs(t *testing.T) {
 	f := newFixture(t)
 	event := Event{Server: "a", Kind: ToolError, Message: "request 41 timed out"}
 	noteOf := func(e Event) string {
-		note, err := f.Note(t.Context(), e.URI())
+		notes, err := f.Notes(t.Context())
 		f.check(err)
-		return note
+		return notes[e.URI()]
 	}
 	if err := f.SetNote(t.Context(), event.URI(), "early"); !errors.Is(err, ErrNotFound) {
 		t.Fatalf("a note on no finding gave %v", err)

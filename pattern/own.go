@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 )
 
 var (
@@ -20,17 +21,18 @@ var (
 	pathOrQuote = lazyRegexp(`\S*[/\\]\S*|\w+\.\w+|\B'[^']*'\B|"[^"]*"`)
 )
 
-// isOrdinaryMistake reports whether a tool's error is about what it was asked, and not about the server.
-func isOrdinaryMistake(message string) bool {
-	return callersMistake().MatchString(message) && !setUpFault().MatchString(pathOrQuote().ReplaceAllString(message, ""))
+// IsOrdinaryMistake reports whether the event is a tool's error about what it was asked, and not about the server.
+func (e Event) IsOrdinaryMistake() bool {
+	return e.Kind == ToolError && callersMistake().MatchString(e.Message) &&
+		!setUpFault().MatchString(pathOrQuote().ReplaceAllString(e.Message, ""))
 }
 
 // Observe counts trouble with a server as one of mcptray's own findings. It does not wait for the database.
 func (c *Cache) Observe(event Event) {
-	text := clean(event.Message, maxShortText)
-	if event.Kind == ToolError && isOrdinaryMistake(text) {
+	if event.IsOrdinaryMistake() {
 		return
 	}
+	text := clean(event.Message, maxShortText)
 	title, severity, category := "Tool error", Low, "quality"
 	switch event.Kind {
 	case CrashLoop:
@@ -74,18 +76,41 @@ func withoutID(text, server string) string {
 	return strings.Join(slices.DeleteFunc(strings.Fields(text), isID), " ")
 }
 
-// Recovered resolves the findings of these kinds that mcptray has noticed of a server, as their cause is gone.
+// Recovery says that the cause of some of a server's trouble is gone.
+type Recovery struct {
+	Server string
+	// Kinds stands for all its findings of those kinds, and URIs names single ones.
+	Kinds []EventKind
+	URIs  []URI
+	// At is when it worked. Trouble since then stays open.
+	At time.Time
+}
+
+// Recovered resolves findings that mcptray has noticed of a server.
 // One that other servers share stays open for as long as any of them has it.
-func (c *Cache) Recovered(ctx context.Context, server string, kinds ...EventKind) error {
-	if err := errors.Join(c.flush(ctx), c.completeIndex(ctx)); err != nil || len(kinds) == 0 {
+func (c *Cache) Recovered(ctx context.Context, r Recovery) error {
+	if err := errors.Join(c.flush(ctx), c.completeIndex(ctx)); err != nil {
 		return err
 	}
-	return c.write(ctx, func(b *batch) error {
-		troubles, err := b.openTroubles(server, kinds...)
-		for _, o := range troubles {
-			o.Sighted.Status, o.Sighted.StatusAt = Resolved, max(b.now, o.Sighted.Last)
+	return c.write(ctx, func(b *batch) (err error) {
+		var troubles []*observation
+		if len(r.Kinds) > 0 {
+			troubles, err = b.openTroubles(r.Server, r.Kinds...)
 		}
-		return err
+		for i := 0; err == nil && i < len(r.URIs); i++ {
+			var o *observation
+			o, err = b.observation(r.Server, r.URIs[i])
+			troubles = append(troubles, o)
+		}
+		if err != nil {
+			return err
+		}
+		for _, o := range troubles {
+			if at := instantOf(r.At); o.Sighted.Count > 0 && o.Sighted.Last <= at {
+				o.Sighted.Status, o.Sighted.StatusAt = Resolved, at
+			}
+		}
+		return nil
 	})
 }
 

@@ -48,8 +48,24 @@ func (f *fixture) notice(server string, kind EventKind) map[string]Status {
 }
 
 func (f *fixture) recovered(server string, kinds ...EventKind) {
-	f.advance(time.Second)
-	f.check(f.Recovered(f.t.Context(), server, kinds...))
+	f.check(f.Recovered(f.t.Context(), Recovery{Server: server, Kinds: kinds, At: f.advance(time.Second)}))
+}
+
+func TestARecoveryEndsOnlyWhatItNamesAndWhatCameBefore(t *testing.T) {
+	f := newFixture(t)
+	full, slow := Event{Server: "a", Kind: ToolError, Message: "disk full"}, Event{Server: "a", Kind: ToolError, Message: "too slow"}
+	worked := f.advance(time.Second)
+	full.At = f.advance(time.Second)
+	slow.At = full.At
+	for _, event := range []Event{full, full, slow, slow} {
+		f.Observe(event)
+	}
+	recovery := Recovery{Server: "a", URIs: []URI{full.URI(), uriOf(1)}, At: worked}
+	f.check(f.Recovered(t.Context(), recovery))
+	same(t, "after late news", f.count(), 2)
+	recovery.At = f.advance(time.Second)
+	f.check(f.Recovered(t.Context(), recovery))
+	same(t, "states", []any{f.get(full.URI()).Status, f.get(slow.URI()).Status, len(f.all())}, []any{Resolved, Unresolved, 2})
 }
 
 func TestTroubleIsResolvedWhenItsCauseIsGone(t *testing.T) {

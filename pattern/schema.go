@@ -70,4 +70,5 @@ INSERT INTO unindexed SELECT id FROM finding;
 UPDATE server SET bytes = (SELECT coalesce(sum(length(state)), 0) FROM observation WHERE server = server.id);
 `, `
 ALTER TABLE finding ADD COLUMN note TEXT NOT NULL DEFAULT '';
+CREATE INDEX noted ON finding (uri) WHERE note <> '';
 `}

@@ -17,6 +17,14 @@ func (c *Cache) Sight(server string, meta []byte, tool string, at time.Time) {
 	}
 }
 
+// NamedIn returns the findings that a tool result's _meta names.
+func NamedIn(meta []byte) (uris []URI) {
+	for _, tag := range parseMeta(meta) {
+		uris = append(uris, tag.uri)
+	}
+	return uris
+}
+
 func (c *Cache) enqueue(server string, uri URI, at time.Time, o occurrence) {
 	when := instantOf(at)
 	if when == 0 {

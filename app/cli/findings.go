@@ -19,7 +19,8 @@ func (p *program) findingsCommand() *cobra.Command {
 Name a finding by its URI, or by the start of its fingerprint.`
 	cmd.AddCommand(
 		p.findingsListCommand(),
-		&cobra.Command{Use: "show FINDING", Short: "Show a finding with its sources and breadcrumbs", Args: asInUse, RunE: p.action(p.runFindingShow)},
+		&cobra.Command{Use: "show FINDING", Short: "Show a finding with its sources, its calls and what to do", Args: asInUse, RunE: p.action(p.runFindingShow)},
+		p.noteCommand(),
 		p.timelineCommand(),
 		p.markCommand("resolve", "Mark findings as resolved, until they are seen again", pattern.Resolved),
 		p.markCommand("ignore", "Hide findings for good", pattern.Ignored),
@@ -99,7 +100,45 @@ func (p *program) runFindingShow(args []string) error {
 	if err != nil {
 		return err
 	}
-	return p.report(finding, func() { p.sayFinding(finding) })
+	calls, err := call(p, control.FindingCalls, finding.URI.String())
+	if err != nil {
+		return err
+	}
+	list, err := call(p, control.ListServers, control.None{})
+	if err != nil {
+		return err
+	}
+	return p.report(struct {
+		pattern.Finding
+		Calls []control.Call `json:"calls,omitempty"`
+	}{finding, calls}, func() {
+		p.sayFinding(finding)
+		p.sayFindingCalls(calls)
+		p.sayRemedies(finding, control.TroubledServers(finding, list.Servers))
+	})
+}
+
+func (p *program) noteCommand() *cobra.Command {
+	var remove bool
+	cmd := &cobra.Command{
+		Use:     "note FINDING [TEXT...]",
+		Short:   "Write a note that the model gets whenever this error recurs, in any client",
+		Example: "  mcptray findings note 276d48 'The VPN is down. Ask me to connect, and do not retry.'",
+		Args:    asInUse,
+		RunE: p.action(func(args []string) error {
+			text := strings.TrimSpace(strings.Join(args[1:], " "))
+			if remove != (text == "") {
+				return misusef("give either the note's text or --remove")
+			}
+			uri, err := call(p, control.NoteFinding, control.NoteRequest{Finding: args[0], Note: text})
+			if err != nil {
+				return err
+			}
+			return p.done(either(remove, "%s has no note now.", "Noted on %s. Models get it whenever that error recurs."), uri)
+		}),
+	}
+	cmd.Flags().BoolVar(&remove, "remove", false, "take the note away")
+	return cmd
 }
 
 func (p *program) timelineCommand() *cobra.Command {

@@ -49,11 +49,8 @@ func (p *program) sayImport(path string, result pattern.ImportResult) {
 	if result.Own > 0 {
 		p.say("Left out: %s that this home exported itself.", count(result.Own, "finding"))
 	}
-	query := pattern.Query{Server: result.Source, Brief: true}
-	if shown, err := p.searchFindings(query, 1); err == nil {
-		if hidden := p.hiddenFrom(query, shown.Total); hidden > 0 {
-			p.say("Only `mcptray findings --all` lists the %s of this source that %s %s.", count(hidden, "finding"), either(hidden == 1, "is", "are"), hiddenStates)
-		}
+	if hidden := result.Hidden; hidden > 0 {
+		p.say("Only `mcptray findings --all` lists the %s of this source that %s %s.", count(hidden, "finding"), either(hidden == 1, "is", "are"), hiddenStates)
 	}
 	for _, reason := range result.Skipped {
 		note("Skipped %s", reason)

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"time"
 
+	"mcptray/app/control"
 	"mcptray/app/control/plain"
 	"mcptray/pattern"
 )
@@ -58,6 +60,7 @@ func (p *program) sayFinding(f pattern.Finding) {
 	var t table
 	t.field("Severity", f.Severity)
 	t.field("Status", joined(statusOf(f), only(f.Stale, "stale"), only(f.Watched, "watched")))
+	t.field("Your note", f.Note)
 	t.field("Count", f.Count)
 	t.field("First seen", when(f.FirstSeen))
 	t.field("Last seen", when(f.LastSeen))
@@ -84,6 +87,30 @@ func (p *program) sayFinding(f pattern.Finding) {
 		crumbs = append(crumbs, when(crumb.Timestamp)+"  "+joined(crumb.Category, crumb.Message, string(crumb.Data)))
 	}
 	p.sayList("Breadcrumbs", crumbs)
+}
+
+func (p *program) sayFindingCalls(calls []control.Call) {
+	const mostShown = 10
+	if len(calls) == 0 {
+		return
+	}
+	p.say("\nCalls that met with it%s:", only(len(calls) > mostShown, fmt.Sprintf(" (the latest %d of %d; --json has all)", mostShown, len(calls))))
+	var t table
+	for _, c := range calls[:min(len(calls), mostShown)] {
+		t.row("  "+when(c.Time), cmp.Or(c.Client, "-"), c.Server, c.Tool)
+	}
+	p.sayTable(t)
+}
+
+func (p *program) sayRemedies(f pattern.Finding, troubled []control.Server) {
+	var steps []string
+	for _, s := range troubled {
+		steps = append(steps, s.ID+": "+cmp.Or(nextStep(s), fmt.Sprintf("look for the cause in `mcptray logs %s`", s.ID)))
+	}
+	if len(steps) > 0 && f.Note == "" && pattern.EventKind(f.PatternID) != pattern.HealthFailed {
+		steps = append(steps, fmt.Sprintf("to tell models what to do when it recurs, run `mcptray findings note %s TEXT`", findingNames([]pattern.Finding{f})[0]))
+	}
+	p.sayList("Next", steps)
 }
 
 func (p *program) sayTimeline(days []pattern.Day) {

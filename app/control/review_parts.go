@@ -109,4 +109,6 @@ func (c ToolChange) Lines() (lines []string) {
 }
 
 // Allows reports whether the profile lets its client use the server with this id.
-func (p Profile) Allows(id string) bool { return p.Servers == nil || wildcard.Parse(p.Servers).Picks(id) }
+func (p Profile) Allows(id string) bool {
+	return p.Servers == nil || wildcard.Parse(p.Servers).Picks(id)
+}

@@ -87,6 +87,8 @@ type Call struct {
 	Outcome string `json:"outcome"`
 	// Message is the start of a failure's text, less any secret and the call's arguments. It is untrusted.
 	Message string `json:"message,omitempty"`
+	// Unanswered says that the server was down, lost or not signed in.
+	Unanswered bool `json:"unanswered,omitempty"`
 }
 
 // Total counts one server's calls.

@@ -187,15 +187,19 @@ func (c *call) finishWith(e ending, frame func(*wire.Message) *wire.Frame) {
 		return
 	}
 	// A client that is told of a finding may read it at once, so such a call is recorded first.
-	tagged := c.server != "" && fingerprinted(e.reply) != nil
-	if tagged {
-		c.record(client, e)
+	noted := c.server != "" && c.mayHaveNote(e.reply)
+	early := noted || c.server != "" && fingerprinted(e.reply) != nil
+	if early {
+		record := c.record(client, e)
+		if s.g.Called(record); noted {
+			addToError(e.reply, s.g.Notes.NoteFor(record))
+		}
 	}
 	f := frame(e.reply)
 	c.out.Answer(f)
 	f.Free()
-	if c.server != "" && !tagged {
-		c.record(client, e)
+	if c.server != "" && !early {
+		s.g.Called(c.record(client, e))
 	}
 }
 
@@ -238,6 +242,6 @@ func (c *call) cancel(reason []byte) {
 		c.out.Answer(nil)
 	}
 	if open && c.server != "" {
-		c.record(client, ending{})
+		s.g.Called(c.record(client, ending{}))
 	}
 }

@@ -33,6 +33,8 @@ type Options struct {
 	Pool     *pool.Pool
 	Findings Findings
 	OwnTools []OwnTool
+	// Notes may be nil.
+	Notes Notes
 	// ProjectOf returns a client's folder if that can be a project, and otherwise "".
 	ProjectOf func(folder string) string
 	// CheckOwnEntry, if set, says why a client's entry for one server leads nowhere. It must not block.

@@ -261,6 +261,8 @@ func (h *host) recorded(tool string) (call activity.Call) {
 func (*host) Changed(string)            {}
 func (*host) Logged(string)             {}
 func (*host) Failed(string, error, int) {}
+func (*host) Worked(string)             {}
+func (*host) FoundWell(string)          {}
 func (*host) FellIll(string, string)    {}
 
 func (h *host) called(call activity.Call) {

@@ -33,8 +33,8 @@ func firstText(content []byte) []byte {
 	return nil
 }
 
-// record tells of a finished call. An ending without a reply is a cancellation.
-func (c *call) record(client string, e ending) {
+// record describes a finished call. An ending without a reply is a cancellation.
+func (c *call) record(client string, e ending) activity.Call {
 	record := activity.Call{
 		Client: client, Server: c.server, Method: c.name, Name: c.subject,
 		Start: c.start, Duration: time.Since(c.start), Outcome: activity.OK,
@@ -46,13 +46,14 @@ func (c *call) record(client string, e ending) {
 		record.Outcome, record.Error = activity.Refused, c.errorText(e.reply.Body.Get("message"), nil)
 	case e.reply.Kind == wire.Failure:
 		record.Outcome, record.Error = activity.Failed, c.errorText(e.reply.Body.Get("message"), e.from)
+		record.Unanswered = e.from == nil
 	case e.reply.Body.Is("isError"):
 		record.Outcome, record.Error = activity.ToolError, c.errorText(firstText(e.reply.Body.Get("content")), e.from)
 	}
 	if e.reply != nil {
 		record.Meta = bytes.Clone(fingerprinted(e.reply))
 	}
-	c.session.g.Called(record)
+	return record
 }
 
 // errorText returns the start of an error for the activity log, without the call's values or any secret.

@@ -51,6 +51,8 @@ func (s *server) showHealth(run *generation, result control.Health) {
 	}
 	if !result.Healthy {
 		s.pool.Observer.FellIll(s.id, result.Detail)
+	} else if !result.Checked.IsZero() {
+		s.pool.Observer.FoundWell(s.id)
 	}
 	s.changed()
 }

@@ -163,6 +163,7 @@ func (in *Instance) clearUp() {
 	if failure != nil {
 		how, _, _ := strings.Cut(failure.Error(), upstream.LastSaid) // the log has those words already
 		s.log("mcptray: " + how)
+		in.run.diedRunning.Store(in.ready.Load())
 	}
 	if failure != nil && in.conn != nil { // else the server was not tried, and the keyring may be unlocked at any moment
 		in.setBack(failure)

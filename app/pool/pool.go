@@ -76,7 +76,11 @@ type Observer interface {
 	Logged(server string)
 	// Failed reports a failure that the user cannot mend by supplying something, and how many came in a row.
 	Failed(server string, err error, failures int)
+	// Worked says that a server works, for the first time since it failed or was restarted. It may be said again.
+	Worked(server string)
 	FellIll(server, detail string)
+	// FoundWell says that a health check has passed, as the first or after one that failed.
+	FoundWell(server string)
 	// Published takes the findings that a server publishes.
 	Published(server string, findings []Finding)
 }

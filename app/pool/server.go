@@ -23,8 +23,8 @@ type server struct {
 	lines activity.Lines
 	// spec is replaced under the lock, and read by calls without it.
 	spec atomic.Pointer[Spec]
-	// ailing mirrors whether status shows a failure, so that a good reply need not take the lock.
-	ailing atomic.Bool
+	// unproven is set from a restart or a failure until a call is answered, so that later replies need not take the lock.
+	unproven atomic.Bool
 
 	mu  sync.Mutex
 	run *generation
@@ -45,6 +45,8 @@ type generation struct {
 	mending  bool
 	// casualty is the lease whose instance failed last.
 	casualty *Lease
+	// diedRunning is set if the last failure came after a good start. Another good start then proves nothing.
+	diedRunning atomic.Bool
 }
 
 func newServer(p *Pool, id string) *server {
@@ -73,7 +75,7 @@ func (s *server) set(spec Spec) {
 		}
 		s.run.stop(cause)
 		s.run, s.status = s.newGeneration(), Status{}
-		s.ailing.Store(false)
+		s.unproven.Store(true)
 		if run := s.run; spec.Unavailable == nil && spec.Health != nil {
 			s.goLocked(func() { s.checkHealth(run, *spec.Health) })
 		}
@@ -122,7 +124,7 @@ func (s *server) failed(run *generation, casualty *Lease, err error) {
 	if current {
 		s.status.Err, run.casualty = err, casualty
 		s.status.Failures++
-		s.ailing.Store(true)
+		s.unproven.Store(true)
 		s.mendLocked()
 	}
 	failures := s.status.Failures
@@ -139,17 +141,21 @@ func (s *server) failed(run *generation, casualty *Lease, err error) {
 
 // recovered ends the show of a failure. Only an answered call, which is proof, also ends the count of failures.
 func (s *server) recovered(run *generation, proof bool) {
-	if !s.ailing.Load() {
+	if !s.unproven.Load() {
 		return
 	}
 	s.mu.Lock()
-	if run == s.run {
+	current := run == s.run
+	if current {
 		if s.status.Err = nil; proof {
 			s.status.Failures = 0
-			s.ailing.Store(false)
+			s.unproven.Store(false)
 		}
 	}
 	s.mu.Unlock()
+	if current && (proof || !run.diedRunning.Load()) {
+		s.pool.Observer.Worked(s.id)
+	}
 	s.changed()
 }
 
@@ -168,7 +174,7 @@ func (s *server) cancelStarts() (cancelled bool) {
 	}
 	if cancelled && unknown {
 		s.status.Err = ErrCancelled
-		s.ailing.Store(true)
+		s.unproven.Store(true)
 	}
 	s.mu.Unlock()
 	s.changed()

@@ -21,6 +21,8 @@ type Call struct {
 	Millis  float64   `json:"ms"`
 	Outcome string    `json:"outcome"`
 	Message string    `json:"message,omitempty"`
+
+	Unanswered bool `json:"unanswered,omitempty"`
 }
 
 // Total is control.Total.

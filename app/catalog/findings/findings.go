@@ -22,8 +22,6 @@ import (
 	"mcptray/app/credentials/mask"
 	"mcptray/app/pool"
 	"mcptray/app/store"
-	"mcptray/app/store/activity"
-	"mcptray/app/transport/wire"
 	"mcptray/pattern"
 )
 
@@ -41,6 +39,11 @@ type Findings struct {
 	// Masker returns what hides a server's secrets, or nil if the server is not served.
 	Masker func(server string) *mask.Masker
 	Log    func(server, line string)
+	// Background runs work that must have ended before Close.
+	Background func(work func())
+
+	notes notes
+	tools failingTools
 
 	opening sync.Mutex
 	db      *sql.DB
@@ -127,20 +130,12 @@ func (f *Findings) Close() error {
 func (f *Findings) Observe(event pattern.Event) {
 	if masker := f.Masker(event.Server); masker != nil {
 		event.Message = masker.Text(event.Message)
-		f.later(func(cache *pattern.Cache) { cache.Observe(event) })
-	}
-}
-
-// Called notes a call that failed, or whose result names a finding. It does not block.
-func (f *Findings) Called(call activity.Call) {
-	if call.Meta != nil {
-		if masker := f.Masker(call.Server); masker != nil {
-			meta := masked(masker, call.Meta)
-			f.later(func(cache *pattern.Cache) { cache.Sight(call.Server, meta, call.Name, call.Start) })
+		if event.IsOrdinaryMistake() {
+			return
+		} else if event.Kind == pattern.ToolError {
+			f.tools.failed(toolKey{event.Server, event.Tool}, event.URI())
 		}
-	}
-	if call.Error != "" && call.Method == wire.CallTool && (call.Outcome == activity.ToolError || call.Outcome == activity.Failed) {
-		f.Observe(pattern.Event{Server: call.Server, Kind: pattern.ToolError, Tool: call.Name, Message: call.Error, At: call.Start})
+		f.later(func(cache *pattern.Cache) { cache.Observe(event) })
 	}
 }
 

@@ -39,6 +39,8 @@ type Call struct {
 	Outcome  Outcome
 	// Error is the start of the error's text, with the call's argument values taken out.
 	Error string
+	// Unanswered says that the error is ours, since the server was down, lost or not signed in.
+	Unanswered bool
 	// Meta is the result's _meta, if it mentions a fingerprint.
 	Meta json.RawMessage
 }
@@ -69,6 +71,7 @@ func (c *Calls) Record(call Call) {
 	c.recent.add(store.KeptCalls, store.Call{
 		Time: call.Start, Client: cut(call.Client, maxName), Server: call.Server, Method: call.Method, Tool: cut(call.Name, maxName),
 		Millis: float64(call.Duration.Microseconds()) / 1000, Outcome: string(call.Outcome), Message: call.Error,
+		Unanswered: call.Unanswered,
 	})
 	if call.Server == "" {
 		return

@@ -72,6 +72,8 @@ func (u *user) restart() {
 
 func (*user) Changed(string)                   {}
 func (*user) Failed(string, error, int)        {}
+func (*user) Worked(string)                    {}
+func (*user) FoundWell(string)                 {}
 func (*user) FellIll(string, string)           {}
 func (*user) Published(string, []pool.Finding) {}
 
