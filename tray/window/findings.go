@@ -1,6 +1,7 @@
 package window
 
 import (
+	"slices"
 	"strings"
 
 	"mcptray/app/control"
@@ -19,6 +20,7 @@ type findings struct {
 	pager    *pager
 	finding  *feed[string, pattern.Finding]
 	timeline *feed[control.TimelineRequest, []pattern.Day]
+	calls    *feed[string, []control.Call]
 	query    pattern.Query
 
 	search        *ui.Entry
@@ -32,6 +34,7 @@ func newFindings(w *Window) screen {
 	f.pager = &pager{w: w, onChange: f.render}
 	f.finding = newFeed(w, control.GetFinding, f.render, control.FindingsChanged)
 	f.timeline = newFeed(w, control.FindingsTimeline, f.render, control.FindingsChanged)
+	f.calls = newFeed(w, control.FindingCalls, f.render, control.FindingsChanged)
 	f.search = searchField("Search findings", func() { f.filter(func(q *pattern.Query) { q.Text = f.search.Text }) })
 	f.list.OnSelect = func(string) { f.render() }
 	return f
@@ -52,7 +55,7 @@ func (f *findings) feeds() []refresher {
 	if f.list.Selected == "" {
 		return []refresher{f.pager, f.timeline}
 	}
-	return []refresher{f.pager, f.timeline, f.finding}
+	return []refresher{f.pager, f.timeline, f.finding, f.calls}
 }
 
 func (f *findings) open(uri string) {
@@ -115,7 +118,8 @@ func (f *findings) render() {
 	if uri := f.list.Selected; uri != "" {
 		f.finding.ask(uri)
 		f.timeline.ask(control.TimelineRequest{Finding: uri})
-		f.finding.show(f.sheet.Slot, f.describe, f.timeline.value)
+		f.calls.ask(uri)
+		f.finding.show(f.sheet.Slot, f.describe, f.timeline.value, f.calls.value, f.troubled(f.finding.value))
 		return
 	}
 	f.timeline.ask(control.TimelineRequest{Query: f.query})
@@ -127,6 +131,9 @@ func (f *findings) render() {
 func (f *findings) renderFilters() {
 	servers := each(only(f.w.overview.value.Servers, func(s control.Server) bool { return s.Approved }), func(s control.Server) string { return s.ID })
 	q := f.query
+	if q.Server != "" && !slices.Contains(servers, q.Server) { // an imported report
+		servers = append(servers, q.Server)
+	}
 	status := q.Status
 	if q.Text = ""; q.All {
 		status = anyStatus
@@ -173,8 +180,11 @@ func (w *Window) importReport(path string) {
 	w.read(path, loadReport, func(report []byte) {
 		work(w, "Importing "+path, control.ImportFindings, report, func(result pattern.ImportResult) {
 			summary := "Imported " + count(result.Findings, "finding") + " from " + result.Source
+			if result.Hidden > 0 { // else nothing would seem to have happened
+				w.showAllOf(result.Source)
+			}
 			if len(result.Skipped) == 0 {
-				w.strip.say(summary + ".")
+				w.strip.say(summary + "." + phrase(result.Hidden > 0, " Old or closed, and so not among the unresolved: "+count(result.Hidden, "finding")+"."))
 				return
 			}
 			const mostListed = 50

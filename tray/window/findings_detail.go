@@ -39,8 +39,11 @@ func (f *findings) describe(found pattern.Finding) ui.Object {
 		ui.Column(ui.Gap, ui.Strong(found.Message), ui.Flow(
 			ui.Badge(capital(string(found.Severity)), severityTone(found.Severity)), ui.Badge(status, ui.Muted),
 			ui.Badge(phrase(found.Stale, "Stale"), ui.Muted), ui.Hint(count(found.Count, "time")).Whole())),
-		ui.Flow(append(f.verdicts(found), watch)...),
+		ui.Flow(append(f.verdicts(found), f.noteButton(found), watch)...),
+		f.noteSection(found),
+		ui.Section("What to do", each(f.troubled(found), f.remedy)...),
 		timeline(f.timeline.value),
+		f.callsSection(f.calls.value),
 		ui.Section("Sources", each(found.Sources, func(s pattern.Source) ui.Object {
 			return ui.Column(0, ui.Text(s.Server), ui.Hint(dotted(count(s.Count, "time"), "last "+moment(s.LastSeen), string(s.Status))))
 		})...),
@@ -48,6 +51,10 @@ func (f *findings) describe(found pattern.Finding) ui.Object {
 		ui.When(len(found.Evidence) > 0, ui.Section("Evidence", ui.Card(ui.Code(string(found.Evidence))))),
 		ui.Section("Breadcrumbs, latest first", crumbs...),
 	)
+}
+
+func (f *findings) troubled(found pattern.Finding) []control.Server {
+	return control.TroubledServers(found, f.w.overview.value.Servers)
 }
 
 func (f *findings) verdicts(found pattern.Finding) []ui.Object {

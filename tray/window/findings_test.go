@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"fyne.io/fyne/v2"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptray/app/control"
 	"mcptray/pattern"
@@ -87,4 +88,42 @@ func TestFindingsAreReadByPage(t *testing.T) {
 	}
 	ask(g, control.MarkFinding, control.MarkRequest{Finding: last.Fingerprint, Status: pattern.Ignored})
 	u.until("the list to shrink", func() bool { return list.Length() == total-1 })
+}
+
+func TestAFindingLeadsToItsCallsAndTakesANote(t *testing.T) {
+	g := newGateway(t)
+	g.approved("shop", g.tools("shop", "fail"))
+	session := g.connect()
+	fail := func() []mcp.Content {
+		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "shop__fail"})
+		check(t, err)
+		return result.Content
+	}
+	fail()
+	fail()
+	u := g.open(control.FindingsScreen, "")
+	u.sees("Tool error: fail")
+	u.row("Findings", ask(g, control.SearchFindings, pattern.Query{}).Findings[0].URI.String())
+	u.sees("Calls that met with it", "shop · fail", "shop: Its log may have the cause.")
+	u.tap("Add a note…")
+	u.fill("Note", "Try the other shop.")
+	u.tap("Save")
+	u.sees("Your note", "Try the other shop.")
+	equal(t, "parts of the error", len(fail()), 2)
+	u.tap("Edit note…", "Remove note")
+	u.sees("[Add a note…]")
+	u.seesNo("Try the other shop.")
+	equal(t, "parts of the error without a note", len(fail()), 1)
+	u.tap("Show log")
+	u.sees("listening on stdio")
+}
+
+func TestAnOldReportIsShownOnceImported(t *testing.T) {
+	g := newGateway(t)
+	g.write("old.json", report(`{"message":"long ago","last_seen":"2020-01-02T03:04:05Z"}`))
+	u := g.open(control.FindingsScreen, "")
+	u.tap("Import…")
+	u.fill("File", "~/old.json")
+	u.tap("Import")
+	u.sees("Old or closed", "long ago")
 }

@@ -24,13 +24,13 @@ const (
 
 // trial calls one tool as any client would, and so under the same policy. It ends with its dialog.
 type trial struct {
-	w       *Window
-	ctx     context.Context
-	dialog  *ui.Dialog
-	client  *oneshot.Client
-	tool    oneshot.Tool
-	inputs  []toolInput
-	result  *ui.Slot
+	w      *Window
+	ctx    context.Context
+	dialog *ui.Dialog
+	client *oneshot.Client
+	tool   oneshot.Tool
+	inputs []toolInput
+	result *ui.Slot
 }
 
 // toolInput is an argument with its field.
