@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/hmac"
 	"encoding/json"
@@ -48,7 +49,8 @@ func (u updates) describe(s approval.Server) *control.Package {
 // updatable returns the servers whose packages come from a registry.
 func (u updates) updatable() (servers []approval.Server) {
 	for _, s := range u.book.All() {
-		if _, lock := s.Approval.Pinned(); lock != nil && lock.Kind != packages.Bundle && s.InForce() {
+		_, lock := s.Approval.Pinned()
+		if s.InForce() && (lock != nil && lock.Kind != packages.Bundle || u.launcherOf(s).AwaitsPin()) {
 			servers = append(servers, s)
 		}
 	}
@@ -56,13 +58,29 @@ func (u updates) updatable() (servers []approval.Server) {
 }
 
 func (u updates) open(ctx context.Context, s approval.Server) (*packages.Package, error) {
+	return u.launcherOf(s).Package(ctx, control.CallerEnv(ctx), reportChanges(ctx))
+}
+
+// withFirstLock pins a server that has not started since its approval, such as one that 0.1.0 approved.
+func (u updates) withFirstLock(ctx context.Context, s approval.Server) (approval.Server, error) {
+	if !s.InForce() || !u.launcherOf(s).AwaitsPin() {
+		return s, nil
+	}
+	if err := u.launcherOf(s).Pin(ctx, control.CallerEnv(ctx), reportChanges(ctx)); err != nil {
+		return s, err
+	}
+	return u.book.Get(s.ID)
+}
+
+// reportChanges gives a function that tells the caller of progress, and does not repeat itself.
+func reportChanges(ctx context.Context) func(string) {
 	latest := ""
-	return u.launcherOf(s).Package(ctx, control.CallerEnv(ctx), func(text string) {
+	return func(text string) {
 		if text != latest {
 			latest = text
 			control.Report(ctx, control.Progress{Text: plain.Line(text)})
 		}
-	})
+	}
 }
 
 // lookAhead asks the registry, and notes the answer for the mark beside the server.
@@ -110,7 +128,11 @@ func (u updates) outdated(ctx context.Context, _ control.None) (control.VersionL
 }
 
 func (u updates) versions(ctx context.Context, s approval.Server) control.Versions {
+	s, err := u.withFirstLock(ctx, s)
 	request, lock := s.Approval.Pinned()
+	if lock == nil {
+		return control.Versions{ID: s.ID, Package: request.Name, Error: cmp.Or(err, control.ErrStale).Error()}
+	}
 	versions := control.Versions{ID: s.ID, Package: lock.Name, Installed: lock.Version}
 	outlook, err := u.lookAhead(ctx, s, control.UpdateChoice{})
 	var changes []packages.Change
@@ -142,15 +164,20 @@ func (u updates) checkDaily(ctx context.Context) {
 func (u updates) checkDue(ctx context.Context, now time.Time) {
 	for _, s := range u.updatable() {
 		settings := u.settings.Get()
-		if !settings.NoUpdateCheck && !settings.Paused && s.Served() && now.Sub(s.Approval.Pin.Checked) >= checkEvery {
+		_, lock := s.Approval.Pinned()
+		due := lock != nil && now.Sub(s.Approval.Pin.Checked) >= checkEvery
+		if due && !settings.NoUpdateCheck && !settings.Paused && s.Served() {
 			_, _ = u.lookAhead(ctx, s, control.UpdateChoice{}) // It stays due, and `outdated` says what is wrong.
 		}
 	}
 }
 
 // pinned returns a server that can be updated, or says why this one cannot.
-func (u updates) pinned(id string) (approval.Server, error) {
+func (u updates) pinned(ctx context.Context, id string) (approval.Server, error) {
 	s, err := u.current(id)
+	if err == nil {
+		s, err = u.withFirstLock(ctx, s)
+	}
 	if err != nil {
 		return s, err
 	}
@@ -168,7 +195,7 @@ func (u updates) pinned(id string) (approval.Server, error) {
 }
 
 func (u updates) review(ctx context.Context, choice control.UpdateChoice) (control.Update, error) {
-	s, err := u.pinned(choice.ID)
+	s, err := u.pinned(ctx, choice.ID)
 	if err != nil {
 		return control.Update{}, err
 	}
@@ -213,7 +240,7 @@ func (u updates) signature(s approval.Server, encoded string) string {
 
 // apply installs first, so that a failure leaves the server as it was. Its next start moves the data.
 func (u updates) apply(ctx context.Context, accepted control.UpdateRequest) (control.Server, error) {
-	s, err := u.pinned(accepted.ID)
+	s, err := u.pinned(ctx, accepted.ID)
 	if err != nil {
 		return control.Server{}, err
 	}

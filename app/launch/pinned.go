@@ -35,7 +35,8 @@ type Pins struct {
 // It gives nil for a launch that runs as it is written.
 func (l Launcher) installed(ctx context.Context, filled discovery.Launch, caller Caller, progress func(string)) (*packages.Command, error) {
 	request, ok := packages.Recognize(l.Approval.Launch)
-	if !ok {
+	// A client's own entry keeps running the version that the project has installed, as it did before mcptray.
+	if !ok || caller.OwnEntry && request.HasCopyIn(caller.Folder) {
 		return nil, nil
 	}
 	host, lock := l.packageHost(filled, caller, progress), l.Approval.Pin.LockFor(request)
@@ -54,6 +55,11 @@ func (l Launcher) installed(ctx context.Context, filled discovery.Launch, caller
 			return nil, err
 		}
 		lock = &first
+	}
+	if caller.OwnEntry {
+		if err := pkg.CatchUp(ctx, *lock); err != nil {
+			return nil, err
+		}
 	}
 	command, err := pkg.Prepare(ctx, *lock)
 	return &command, err
@@ -74,6 +80,24 @@ func (l Launcher) forFirstLock(request packages.Request) packages.Approval {
 			}))
 		},
 	}
+}
+
+// AwaitsPin reports whether the next start would pin the launch's package.
+func (l Launcher) AwaitsPin() bool {
+	request, ok := packages.Recognize(l.Approval.Launch)
+	return ok && request.Kind != packages.Bundle && l.Approval.Pin.LockFor(request) == nil &&
+		l.Obstacle(l.Approval.Launch) == packages.Obstacle{}
+}
+
+// Pin makes the lock that the next start would make, and starts nothing. See Package for env.
+func (l Launcher) Pin(ctx context.Context, env []string, progress func(string)) error {
+	pkg, err := l.Package(ctx, env, progress)
+	if err != nil {
+		return err
+	}
+	request, _ := l.Approval.Pinned()
+	_, err = pkg.FirstLock(ctx, l.forFirstLock(request))
+	return err
 }
 
 // Obstacle says why a launch that could be pinned would be left to its launcher. It runs nothing of the

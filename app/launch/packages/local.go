@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -38,8 +39,8 @@ func (r Request) Obstacle(host Host, folder string) (Obstacle, bool) {
 	case !r.bare:
 	case r.Kind == Python:
 		places = []string{filepath.Join(uvToolsFolder(host), r.Name, "uv-receipt.toml")}
-	case name != "pnpm" && name != "pnpx":
-		places = r.ownNodeCopies(host, launcher, folder)
+	case r.prefersOwnCopy():
+		places = append(r.copiesAbove(folder), r.globalCopies(host, launcher)...)
 	}
 	for _, place := range places {
 		if exists(place) {
@@ -49,14 +50,30 @@ func (r Request) Obstacle(host Host, folder string) (Obstacle, bool) {
 	return Obstacle{}, false
 }
 
-// ownNodeCopies lists where npx looks before it asks the registry.
-func (r Request) ownNodeCopies(host Host, launcher, folder string) (places []string) {
+// HasCopyIn reports whether the launcher, started in a project, would run that project's own copy.
+func (r Request) HasCopyIn(folder string) bool {
+	return r.prefersOwnCopy() && slices.ContainsFunc(r.copiesAbove(folder), exists)
+}
+
+// prefersOwnCopy reports whether the launcher looks for an installed npm package before it asks the registry.
+func (r Request) prefersOwnCopy() bool {
+	launcher := programName(r.launcher)
+	return r.Kind == NPM && r.bare && launcher != "pnpm" && launcher != "pnpx"
+}
+
+// copiesAbove lists where npx looks first.
+func (r Request) copiesAbove(folder string) (places []string) {
 	for dir := folder; dir != "" && dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		modules := filepath.Join(dir, "node_modules")
 		places = append(places, filepath.Join(modules, r.Name), filepath.Join(modules, ".bin", r.Name))
 	}
+	return places
+}
+
+// globalCopies lists where "npm install -g" would have put the package.
+func (r Request) globalCopies(host Host, launcher string) (places []string) {
 	if r.program != "" {
-		return places
+		return nil
 	}
 	prefix := cmp.Or(host.UserEnv["NPM_CONFIG_PREFIX"], host.UserEnv["npm_config_prefix"],
 		readSettingsFile(filepath.Join(host.Home, ".npmrc"))["prefix"])

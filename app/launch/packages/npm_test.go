@@ -96,7 +96,7 @@ func TestNPMAdoptsVersionsAndDataOfNpx(t *testing.T) {
 	w.registry.PublishNPM(helper("1.1.0", registries.Month))
 	w.registry.PublishNPM(counter("2.0.0", registries.Month))
 	p := w.open(launchOf("npx -y @acme/counter"))
-	lock, err := p.Adopt(t.Context())
+	lock, err := p.Adopt(t.Context(), time.Now())
 	w.must(err)
 	w.expectRun(p, lock, "1.0.0 1.0.0 2")
 }
@@ -221,6 +221,9 @@ func TestNPMTakesNoReleaseThatCameAfterTheApproval(t *testing.T) {
 	p := w.open(launchOf("npx -y helper"))
 	if lock := w.resolve(p, Choice{Approved: time.Now().Add(-time.Hour)}); lock.Version != "1.0.0" {
 		t.Fatalf("it took %s", lock.Version)
+	}
+	if lock, err := p.Adopt(t.Context(), time.Now().Add(-time.Hour)); lock.Version != "1.0.0" {
+		t.Fatalf("with no copy in npx's cache it took %q (%v)", lock.Version, err)
 	}
 	_, err := p.Resolve(t.Context(), Choice{Approved: time.Now().Add(-registries.Month)})
 	w.expectError(err, "no release of it is as old as the approval")

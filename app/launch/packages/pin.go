@@ -62,7 +62,7 @@ func (p *Package) FirstLock(ctx context.Context, approval Approval) (lock Lock, 
 		return *saved, nil
 	}
 	if approval.Adopts {
-		lock, err = p.Adopt(ctx)
+		lock, err = p.Adopt(ctx, approval.At)
 	} else {
 		lock, err = p.Resolve(ctx, Choice{Approved: approval.At})
 	}

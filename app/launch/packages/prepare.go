@@ -148,8 +148,15 @@ func (p *Package) change(ctx context.Context, lock Lock) (tree, error) {
 		if record.Current.Name == next.Name {
 			return nil // Another start has done it meanwhile.
 		}
+		adopts := record.Current.Name == "" && lock.Earlier != ""
+		if adopts {
+			record.Handover = p.stampEarlier(lock) // before the copying, so that a write during it counts as later
+		}
 		if err := p.takeOverData(record.Current, next, lock); err != nil {
 			return fmt.Errorf("the server's data could not be moved, and stays where it was: %w", err)
+		}
+		if adopts {
+			record.Handover.OurData = stampData(p.shelf.path(next.Name))
 		}
 		if record.Current.Digest != next.Digest {
 			record.Previous = record.Current

@@ -106,7 +106,8 @@ func (p *Package) resolve(ctx context.Context, dir string, choice Choice) (Lock,
 
 // Adopt is Resolve for a server that ran through its launcher until now. It takes the versions in the
 // launcher's cache, if the package is there, and the first tree takes over the data of that copy.
-func (p *Package) Adopt(ctx context.Context) (lock Lock, err error) {
+// Otherwise it takes no release that is later than the approval.
+func (p *Package) Adopt(ctx context.Context, approved time.Time) (lock Lock, err error) {
 	p.host.Progress("Looking for the copy of " + p.request.Name + " that ran until now")
 	var found bool
 	err = p.inScratch(ctx, func(dir string) error {
@@ -114,7 +115,7 @@ func (p *Package) Adopt(ctx context.Context) (lock Lock, err error) {
 		return err
 	})
 	if err == nil && !found {
-		return p.Resolve(ctx, Choice{})
+		return p.Resolve(ctx, Choice{Approved: approved})
 	}
 	return lock, p.failure("look up", err)
 }

@@ -41,6 +41,8 @@ type trees struct {
 	// Previous is kept for a rollback, and Next is installed but has not been started yet.
 	Previous tree `json:"previous,omitzero"`
 	Next     tree `json:"next,omitzero"`
+	// Handover is set while the data may still be taken again from the launcher's copy, see CatchUp.
+	Handover handover `json:"handover,omitzero"`
 }
 
 type tree struct {

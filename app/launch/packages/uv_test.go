@@ -74,7 +74,7 @@ func TestPythonAdoptsVersionsAndDataOfUvx(t *testing.T) {
 	w.registry.PublishPython(aid("1.1"))
 	w.registry.PublishPython(tally("2.0", registries.Month))
 	p := w.open(launchOf("uvx my-tally"))
-	lock, err := p.Adopt(t.Context())
+	lock, err := p.Adopt(t.Context(), time.Now())
 	w.must(err)
 	w.expectRun(p, lock, "1.0 1.0 2")
 }

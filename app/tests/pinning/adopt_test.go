@@ -41,6 +41,33 @@ func TestAnEntryReplacedInPlaceIsPinned(t *testing.T) {
 	}
 	w.run(0, "update notes --yes")
 	w.expectCallOf(entry(), "which", "2.0.0 1.1.0 call 4")
+
+	// Only the client's own entry takes the copy that a project has installed, as npx did for it.
+	w.write("shop/package.json", "{}")
+	install := w.byLauncher("npm install --prefix shop which@1.0.0")
+	w.must(install.Run())
+	own, merged := entry(), w.command("connect")
+	own.Dir, merged.Dir = w.path("shop"), w.path("shop")
+	own.Env = append(own.Env, "npm_config_registry="+w.registry.Env()["npm_config_registry"])
+	w.expectCallOf(own, "which", "1.0.0 1.1.0 call 1")
+	w.expectCallOf(merged, "notes__which", "2.0.0 1.1.0 call 5")
+}
+
+func TestDataThatAClientWritesAfterTheImportIsTakenToo(t *testing.T) {
+	w := npmWorld(t)
+	direct := w.client(w.byLauncher("npx -y which"))
+	w.callOn(direct, "which", "{}")
+	w.write(".cursor/mcp.json", `{"mcpServers": {"jotter": {"command": "npx", "args": ["-y", "which", "jot"]}}}`)
+	w.run(0, "clients import cursor --remove-originals --yes")
+	w.callOn(direct, "which", "{}") // The client has not been restarted yet.
+	entry := func() *exec.Cmd { return w.command("connect", "--client", "cursor", "--server", "jotter") }
+	w.expectCallOf(entry(), "which", "call 3")
+
+	// From here on both have a history, and that of npx must not replace ours.
+	for range 3 {
+		w.callOn(direct, "which", "{}")
+	}
+	w.expectCallOf(entry(), "which", "call 4")
 }
 
 func TestAnApprovalOfRelease010IsPinnedAtWhatItRan(t *testing.T) {
@@ -64,6 +91,7 @@ func TestAnApprovalOfRelease010IsPinnedAtWhatItRan(t *testing.T) {
 	w.must(db.Close())
 
 	w.start()
+	w.run(0, "outdated", "1.0.0      2.0.0")
 	w.run(0, "restart notes", "notes is ready")
 	w.expectCall("notes__which", "1.0.0 1.0.0 call 2")
 	w.run(0, "show notes", "which 1.0.0, pinned")
