@@ -211,6 +211,13 @@ func (n *npmInstaller) install(ctx context.Context, dir string, lock Lock) error
 	if err := n.download(ctx, dir, parsed); err != nil {
 		return err
 	}
+	fetched, err := n.fetchPassedOver(ctx, dir, parsed)
+	if fetched {
+		err = n.download(ctx, dir, parsed)
+	}
+	if err != nil {
+		return err
+	}
 	needsBuild := len(lock.Scripts) > 0
 	for folder := range parsed.Packages {
 		needsBuild = needsBuild || exists(filepath.Join(dir, folder, "binding.gyp"))

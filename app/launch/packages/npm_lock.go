@@ -18,12 +18,21 @@ type npmLock struct {
 
 type npmLockEntry struct {
 	// Name is given only where it differs from the folder's.
-	Name             string            `json:"name"`
-	Version          string            `json:"version"`
-	Resolved         string            `json:"resolved"`
-	Integrity        string            `json:"integrity"`
-	HasInstallScript bool              `json:"hasInstallScript"`
-	Dependencies     map[string]string `json:"dependencies"`
+	Name             string `json:"name"`
+	Version          string `json:"version"`
+	Resolved         string `json:"resolved"`
+	Integrity        string `json:"integrity"`
+	HasInstallScript bool   `json:"hasInstallScript"`
+	// Optional is set if the install goes on without the package.
+	Optional bool `json:"optional"`
+	// OS, CPU and Libc limit where it is installed.
+	OS   platforms `json:"os"`
+	CPU  platforms `json:"cpu"`
+	Libc platforms `json:"libc"`
+
+	Dependencies         map[string]string `json:"dependencies"`
+	OptionalDependencies map[string]string `json:"optionalDependencies"`
+	Peers                map[string]string `json:"peerDependencies"`
 }
 
 func readNPMLock(file []byte) (npmLock, error) {
@@ -80,7 +89,7 @@ func lockFromNPM(name string, file []byte) (Lock, error) {
 		}
 		return nil
 	})
-	file, err := withoutAbsentOptions(file)
+	file, err := selfContained(file)
 	if err != nil {
 		return Lock{}, err
 	}
@@ -91,12 +100,15 @@ func lockFromNPM(name string, file []byte) (Lock, error) {
 	return newLock(NPM, name, file, parsed.scripts())
 }
 
-// withoutAbsentOptions drops the optional dependencies that the registry did not have. npm would look
-// for them again at each install, and so refuse the lock, or take a package that was published since.
-func withoutAbsentOptions(file []byte) ([]byte, error) {
-	if _, err := readNPMLock(file); err != nil {
+// selfContained makes each dependency of a lock mean the package that the lock has for it, or drops it. "npm install"
+// leaves some unmet, such as an optional one that the registry lacks or a peer in conflict. "npm ci" would look
+// for those again, and so refuse the lock, or take a package that was published since.
+func selfContained(file []byte) ([]byte, error) {
+	parsed, err := readNPMLock(file)
+	if err != nil {
 		return nil, err
 	}
+	parsed.dropUnusable()
 	// All else in the lock is npm's business, and stays as it is.
 	var lock struct {
 		Version  int                                   `json:"lockfileVersion"`
@@ -105,23 +117,53 @@ func withoutAbsentOptions(file []byte) ([]byte, error) {
 	if err := json.Unmarshal(file, &lock); err != nil {
 		return nil, err
 	}
-	maps.DeleteFunc(lock.Packages, func(_ string, entry map[string]json.RawMessage) bool {
-		return entry["optional"] != nil && entry["version"] == nil
-	})
-	for folder, entry := range lock.Packages {
-		var optional map[string]string
-		if json.Unmarshal(entry["optionalDependencies"], &optional) != nil {
-			continue
+	for folder, fields := range lock.Packages {
+		entry, kept := parsed.Packages[folder]
+		if !kept {
+			delete(lock.Packages, folder)
 		}
-		maps.DeleteFunc(optional, func(name, _ string) bool {
-			for above := folder; ; above = path.Dir(above) {
-				if found := lock.Packages[path.Join(above, "node_modules", name)] != nil; found || above == path.Dir(above) {
-					return !found
+		for field, ranges := range map[string]map[string]string{
+			"dependencies": entry.Dependencies, "optionalDependencies": entry.OptionalDependencies, "peerDependencies": entry.Peers,
+		} {
+			if len(ranges) == 0 {
+				continue
+			}
+			met := map[string]string{}
+			for name := range ranges {
+				if parsed.find(folder, name) != "" {
+					met[name] = "*"
 				}
 			}
-		})
-		entry["optionalDependencies"], _ = json.Marshal(optional) // Strings always encode.
+			fields[field], _ = json.Marshal(met) // Strings always encode.
+		}
 	}
 	lock.Version = 3 // The one that has only "packages".
 	return json.Marshal(lock)
+}
+
+// find gives the folder from which Node would load a dependency of the package in folder, or "".
+func (l npmLock) find(folder, name string) string {
+	for above := folder; ; above = path.Dir(above) {
+		place := path.Join(above, "node_modules", name)
+		if _, ok := l.Packages[place]; ok {
+			return place
+		} else if above == path.Dir(above) {
+			return ""
+		}
+	}
+}
+
+// dropUnusable drops the optional packages that npm did not find, and those that need one of them.
+func (l npmLock) dropUnusable() {
+	for before := -1; before != len(l.Packages); {
+		before = len(l.Packages)
+		maps.DeleteFunc(l.Packages, func(folder string, entry npmLockEntry) bool {
+			unusable := entry.Version == ""
+			for name := range entry.Dependencies {
+				_, optional := entry.OptionalDependencies[name]
+				unusable = unusable || !optional && l.find(folder, name) == ""
+			}
+			return entry.Optional && unusable
+		})
+	}
 }

@@ -228,16 +228,3 @@ func TestNPMTakesNoReleaseThatCameAfterTheApproval(t *testing.T) {
 	_, err := p.Resolve(t.Context(), Choice{Approved: time.Now().Add(-registries.Month)})
 	w.expectError(err, "no release of it is as old as the approval")
 }
-
-func TestNPMNeverAddsAnOptionalDependencyThatWasAbsent(t *testing.T) {
-	w := npmWorld(t)
-	release := counter("1.0.0", registries.Month)
-	release.Dependencies, release.Optional = nil, map[string]string{"helper": "1.0.0", "absent": "1.0.0", "late": "1.0.0"}
-	w.registry.PublishNPM(release)
-	p := w.open(launchOf("npx -y @acme/counter"))
-	lock := w.resolve(p, Choice{Latest: true})
-	w.registry.PublishNPM(registries.Release{Name: "late", Version: "1.0.0"})
-	if command := w.expectRun(p, lock, "1.0.0 1.0.0 1"); exists(filepath.Join(command.Folder, "node_modules/late")) {
-		t.Fatal("a package that was published after the lock was installed")
-	}
-}

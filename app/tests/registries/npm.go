@@ -21,13 +21,15 @@ type npmVersion struct {
 	Bin          map[string]string `json:"bin,omitempty"`
 	Dependencies map[string]string `json:"dependencies,omitempty"`
 	Optional     map[string]string `json:"optionalDependencies,omitempty"`
+	Peers        map[string]string `json:"peerDependencies,omitempty"`
+	Systems      []string          `json:"os,omitempty"`
 	Scripts      map[string]string `json:"scripts,omitempty"`
 	Dist         map[string]string `json:"dist,omitempty"`
 }
 
 func (release Release) npmVersion() npmVersion {
 	version := npmVersion{Name: release.Name, Version: release.Version, Dependencies: release.Dependencies}
-	version.Optional = release.Optional
+	version.Optional, version.Peers, version.Systems = release.Optional, release.Peers, release.Systems
 	if own := release.Files["package.json"]; own != "" {
 		_ = json.Unmarshal([]byte(own), &struct{ Bin *map[string]string }{&version.Bin}) // Only a table of commands is taken.
 	} else if release.Files["index.js"] != "" {

@@ -21,8 +21,10 @@ type Release struct {
 	Age time.Duration
 	// Dependencies maps names to ranges, in the form that the installer knows.
 	Dependencies map[string]string
-	// Optional is the same for an npm package's optional dependencies.
-	Optional map[string]string
+	// Optional and Peers are the same for an npm package's optional and peer dependencies.
+	Optional, Peers map[string]string
+	// Systems, if set, are those that an npm package is for, as Node names them.
+	Systems []string
 	// Files maps paths to their text. A package with an index.js, or a NAME/__init__.py with a main, has a command.
 	Files map[string]string
 	// InstallScript is an npm package's postinstall script.
