@@ -49,6 +49,12 @@ func (l Launch) UsesBundleFolder() (uses bool) {
 	return uses
 }
 
+// staysInBundle reports whether a value is one path in the launch's bundle, whose code the approval covers.
+func (l Launch) staysInBundle(value string) bool {
+	name, ok := strings.CutPrefix(value, BundleFolder+"/")
+	return ok && l.Bundle != nil && fs.ValidPath(name) && !strings.ContainsAny(name, `:;$\ `)
+}
+
 // InBundleFolder returns the launch with dir in the place of BundleFolder.
 func (l Launch) InBundleFolder(dir string) Launch {
 	return l.rewrite(func(_ slot, value string) string { return strings.ReplaceAll(value, BundleFolder, dir) })

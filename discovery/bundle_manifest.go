@@ -77,13 +77,15 @@ func (b *OpenedBundle) readManifest() (manifest, error) {
 	if err != nil {
 		return m, fmt.Errorf("the bundle's manifest.json cannot be unpacked (%w); download it again", err)
 	}
-	err = json.Unmarshal([]byte(Text(data)), &m)
+	text := Text(data)
+	err = json.Unmarshal([]byte(text), &m)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return m, fmt.Errorf("in the bundle's manifest.json, %.100q has the wrong type; check it with \"mcpb validate\"", wrong.Field)
-	} else if err != nil {
-		return m, errors.New("the bundle's manifest.json is not valid JSON; check it with \"mcpb validate\"")
+	} else if wrong, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + strings.Count(text[:min(int(wrong.Offset), len(text))], "\n")
+		return m, fmt.Errorf("the bundle's manifest.json is not valid JSON at line %d; check it with \"mcpb validate\"", line)
 	}
-	return m, nil
+	return m, err
 }
 
 // server describes the bundle, whose file has this name.

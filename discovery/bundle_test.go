@@ -103,17 +103,27 @@ func TestBundlePlatforms(t *testing.T) {
 	}
 }
 
+func TestABundleMayLoadItsOwnLibrariesWithoutAWarning(t *testing.T) {
+	for path, want := range map[string]int{"${__dirname}/lib": 0, "${__dirname}/../lib": 1, "${__dirname}/lib:/tmp": 1, "/tmp": 1} {
+		manifest := `{"server": {"type": "python", "entry_point": "a.py", "mcp_config": {"env": {"PYTHONPATH": "` + path + `"}}}}`
+		launch := Read(writeBundle(t, t.TempDir(), manifest, "a.py")).Servers[0].Proposals[0].Launch
+		if got := Cautions(launch); len(got) != want {
+			t.Errorf("%s gave %q", path, got)
+		}
+	}
+}
+
 func TestBadBundles(t *testing.T) {
 	const good = `{"server": {"type": "node", "entry_point": "a.js"}}`
 	for problem, c := range map[string]struct{ manifest, entry string }{
-		"not valid JSON":          {`{"server":`, "a.js"},
-		`"server.type" has the`:   {`{"server": {"type": 1}}`, "a.js"},
-		"does not say how":        {`{"name": "x"}`, "a.js"},
-		`is only for "plan9"`:     {`{"compatibility": {"platforms": ["plan9"]}}`, "a.js"},
-		`"../a.js", which would`:  {good, "../a.js"},
-		`"/etc/a", which would`:   {good, "/etc/a"},
-		`"a\\..\\..\\b", which w`: {good, `a\..\..\b`},
-		"is over 1 MiB":           {good + strings.Repeat(" ", MaxSize), "a.js"},
+		"not valid JSON at line 2": {"{\n// a note\n}", "a.js"},
+		`"server.type" has the`:    {`{"server": {"type": 1}}`, "a.js"},
+		"does not say how":         {`{"name": "x"}`, "a.js"},
+		`is only for "plan9"`:      {`{"compatibility": {"platforms": ["plan9"]}}`, "a.js"},
+		`"../a.js", which would`:   {good, "../a.js"},
+		`"/etc/a", which would`:    {good, "/etc/a"},
+		`"a\\..\\..\\b", which w`:  {good, `a\..\..\b`},
+		"is over 1 MiB":            {good + strings.Repeat(" ", MaxSize), "a.js"},
 	} {
 		file := Read(writeBundle(t, t.TempDir(), c.manifest, c.entry))
 		if len(file.Servers) > 0 || !strings.Contains(strings.Join(file.Problems, ""), problem) {

@@ -32,7 +32,7 @@ func Warnings(l Launch) []Warning {
 		c.add(hasHidden(at.name+value),
 			"The %s holds hidden characters, so it may not be what it seems.", inWords(at)).
 			remedy("Type it again by hand, or reject the server.")
-		c.add(at.kind == envSlot && RedirectsCode(at.name),
+		c.add(at.kind == envSlot && RedirectsCode(at.name) && !l.staysInBundle(value),
 			"It sets %s, which can change the code that the command loads or whom it trusts.", at.name).
 			remedy("Take the variable out, unless the server is known to need it.")
 	})
