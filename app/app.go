@@ -118,6 +118,7 @@ func (a *App) start() error {
 	if err := a.clients.NoteHome(); err != nil {
 		slog.Warn("could not note where removed entries are kept", "error", err)
 	}
+	a.work.Go(func() { a.packages.Tidy(a.ctx) })
 	a.work.Go(func() { updates{a.parts}.checkDaily(a.ctx) })
 	a.work.Go(func() {
 		if h.AwaitRemoval(a.ctx) {

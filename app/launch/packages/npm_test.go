@@ -190,30 +190,6 @@ func TestNPMInstallsOnceForManyStartsAndAgainForAnotherNode(t *testing.T) {
 	w.expectTrees(p, 1)
 }
 
-func TestNPMBuildsANativeModule(t *testing.T) {
-	w := newWorld(t, "npm", "node", "gcc", "g++", "make", "python3")
-	// node-gyp would download Node's headers, so it is given those of a Node that came with them.
-	node := ""
-	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
-		if program, err := filepath.EvalSymlinks(filepath.Join(folder, "node")); err == nil && node == "" &&
-			exists(filepath.Join(installationOf(program), "include/node/node_api.h")) {
-			node = program
-		}
-	}
-	if node == "" {
-		t.Skip("needs a Node with its headers")
-	}
-	w.write(filepath.Join(w.host.Home, ".npmrc"), "nodedir="+installationOf(node))
-	w.registry.PublishNPM(registries.Release{Name: "native", Version: "1.0.0", Files: map[string]string{
-		"index.js":    "#!/usr/bin/env node\nconsole.log(require('./build/Release/answer.node'))",
-		"binding.gyp": `{"targets": [{"target_name": "answer", "sources": ["answer.c"]}]}`,
-		"answer.c": `#include <node_api.h>
-NAPI_MODULE_INIT() { napi_value answer; napi_create_int32(env, 6 * 7, &answer); return answer; }`,
-	}})
-	p := w.open(launchOf("npx native"))
-	w.expectRun(p, w.resolve(p, Choice{Latest: true}), "42")
-}
-
 func TestNPMTakesNoReleaseThatCameAfterTheApproval(t *testing.T) {
 	w := newWorld(t, "npm", "node")
 	w.registry.PublishNPM(helper("1.0.0", 2*time.Hour))

@@ -16,9 +16,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 )
 
@@ -190,6 +192,22 @@ func (p *Package) inScratch(ctx context.Context, work func(dir string) error) er
 	}
 	defer p.shelf.discard(dir)
 	return work(dir)
+}
+
+// Tidy deletes what installs had made when the program was killed.
+func (s *Store) Tidy(ctx context.Context) {
+	records, _ := fs.Glob(os.DirFS(s.root), "*/*/"+recordName) // The pattern is sound.
+	for _, name := range records {
+		serverID, _, _ := strings.Cut(name, "/")
+		installing, shelf := s.guardsOf(serverID).installing, shelf(filepath.Dir(filepath.Join(s.root, name)))
+		if installing.take(ctx) != nil {
+			return
+		}
+		if record, err := shelf.read(); err == nil {
+			shelf.prune(record)
+		}
+		installing.release()
+	}
 }
 
 // Retire deletes the code that was installed for a server, and keeps the files that the server wrote.

@@ -71,6 +71,14 @@ func TestABundleOfTheOfficialPacker(t *testing.T) {
 	w.until("the change", func() bool { return w.show("my-notes").State == control.Changed })
 	w.run(0, "approve my-notes --yes", "2.0.0")
 	w.expectCall("my-notes__which", "2.0.0 bundled call 2")
+
+	w.write("client.json", fmt.Sprintf(`{"mcpServers": {"all": {"command": %q, "args": ["connect"]}}}`, built.Program(t)))
+	inspector := exec.Command(filepath.Join(registries.InstalledFolder(t, ".bin"), "mcp-inspector"), "--cli",
+		"--config", "client.json", "--server", "all", "--method", "tools/call", "--tool-name", "my-notes__which")
+	inspector.Env, inspector.Dir = w.env, w.home
+	if output, err := inspector.CombinedOutput(); err != nil || !strings.Contains(string(output), "2.0.0 bundled call 3") {
+		t.Fatalf("the MCP Inspector got %s (%v)", output, err)
+	}
 }
 
 func TestABundleThatTheRegistryNames(t *testing.T) {

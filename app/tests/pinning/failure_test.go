@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -33,6 +34,9 @@ func TestAMissingRuntime(t *testing.T) {
 	w.describe("notes", "npx -y which")
 	w.run(0, "approve notes --yes")
 	w.expectFailing("notes", "install Node.js")
+	w.describe("python", "uvx which")
+	w.run(0, "approve python --yes")
+	w.expectFailing("python", "install uv")
 }
 
 func TestAPrivateRegistry(t *testing.T) {
@@ -69,6 +73,57 @@ func TestAKilledInstall(t *testing.T) {
 	if trees := w.trees(); len(trees) != 1 {
 		t.Fatalf("the trees are %v", trees)
 	}
+}
+
+func TestAnUpdateThatIsKilledInAnInstallScript(t *testing.T) {
+	w := npmWorld(t)
+	w.run(0, "approve notes --yes")
+	w.expectCall("notes__which", "1.0.0 1.0.0 call 1")
+	w.publishHelper("1.1.0", "touch begun && sleep 600")
+	update := w.command("update", "notes", "--yes")
+	w.must(update.Start())
+	var marks []string
+	w.until("the script", func() bool {
+		marks, _ = filepath.Glob(w.path(".mcptray/packages/*/*/*/node_modules/helper/begun")) // The pattern is sound.
+		return len(marks) > 0
+	})
+	scriptRuns := func() bool {
+		folders, _ := filepath.Glob("/proc/*/cwd")
+		return slices.ContainsFunc(folders, func(link string) bool {
+			folder, _ := os.Readlink(link) // A process may have ended.
+			return strings.HasPrefix(folder, filepath.Dir(marks[0]))
+		})
+	}
+	if !scriptRuns() {
+		t.Fatal("the script's process was not found")
+	}
+	w.must(w.gateway.Process.Kill())
+	_ = w.gateway.Wait()
+	if update.Wait() == nil {
+		t.Fatal("the update reported success")
+	}
+
+	w.start()
+	w.expectCall("notes__which", "1.0.0 1.0.0 call 2")
+	w.until("the end of the script and of its files", func() bool { return !scriptRuns() && len(w.trees()) == 1 })
+}
+
+func TestAnInstallSaysWhatItDoesAndCanBeCancelled(t *testing.T) {
+	w := npmWorld(t)
+	w.registry.BeforeEachRequest(func(request *http.Request) {
+		if strings.HasSuffix(request.URL.Path, ".tgz") {
+			<-request.Context().Done()
+		}
+	})
+	approval := w.command("approve", "notes", "--yes")
+	w.must(approval.Start())
+	w.until("the progress", func() bool { return strings.Contains(w.show("notes").Reason, "Installing which 1.0.0") })
+	w.run(0, "cancel notes")
+	_ = approval.Wait() // What it leaves is checked below.
+	w.until("the end of the install", func() bool { return len(w.trees()) == 0 })
+
+	w.registry.BeforeEachRequest(nil)
+	w.run(0, "restart notes", "notes is ready")
 }
 
 func TestInstallsAtOnce(t *testing.T) {
@@ -113,7 +168,14 @@ func TestAFullDisk(t *testing.T) {
 	w.must(os.MkdirAll(disk, 0o700))
 	w.must(syscall.Mount("none", disk, "tmpfs", 0, "size=1m,mode=0700"))
 	defer func() { w.must(syscall.Unmount(disk, syscall.MNT_DETACH)) }()
-	w.run(0, "approve notes --yes", "notes is ready")
+	filler := filepath.Join(disk, "filler")
+	if os.WriteFile(filler, make([]byte, 2<<20), 0o600) == nil {
+		t.Fatal("the disk did not fill up")
+	}
+	w.run(0, "approve notes --yes")
+	w.expectFailing("notes", "the disk is full")
+	w.must(os.Remove(filler))
+	w.run(0, "restart notes", "notes is ready")
 	w.expectCall("notes__which", "call 1")
 
 	w.registry.PublishNPM(registries.Release{
