@@ -41,7 +41,7 @@ func (i importer) candidates(ctx context.Context, plan control.ImportPlan) ([]ca
 	for _, server := range found.Servers {
 		if refused := i.refusedTwinOf(server.Launch); !server.Imported && refused != "" {
 			found.Problems = append(found.Problems, fmt.Sprintf("%q is left out: you rejected or revoked it as %s; "+
-				"run `mcptray approve %[2]s`, or delete its descriptor and import again", server.Name, refused))
+				"run `mcptray approve %[2]s`, or delete its file and import again", server.Name, refused))
 		} else if len(plan.Only) == 0 || slices.Contains(plan.Only, server.ID) {
 			all = append(all, candidate{server, i.show(server)})
 		}

@@ -102,7 +102,7 @@ func (c secrets) scrub(ctx context.Context, id string) error {
 	if err != nil {
 		return err
 	} else if len(s.PlainSecrets()) == 0 {
-		return fmt.Errorf("the descriptor of %s holds no secret in plain text", id)
+		return fmt.Errorf("the file of %s holds no secret in plain text", id)
 	}
 	for _, name := range s.PlainSecrets() { // the file may be the only other copy
 		if _, err := c.vault.Get(ctx, id, name); err != nil {

@@ -43,7 +43,7 @@ func (s *Session) browserFlow(ctx context.Context, p *provider, scopes []string,
 	}
 	if p.published && s.config.OAuth.AuthURL == "" && !slices.Contains(p.CodeChallengeMethodsSupported, "S256") {
 		return fmt.Errorf("%.200q does not say that it supports PKCE; if it does, as Microsoft Entra does, state its "+
-			"authorization endpoint in the descriptor: %.300q", p.Issuer, p.AuthorizationEndpoint)
+			"authorization endpoint in the server's file: %.300q", p.Issuer, p.AuthorizationEndpoint)
 	}
 	callback, err := s.listenForCallback(ctx)
 	if err != nil {

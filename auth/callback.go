@@ -53,7 +53,7 @@ func (s *Session) listenForCallback(ctx context.Context) (*callback, error) {
 	address, err := parseWebURL(s.RedirectURL())
 	if err != nil || address.Scheme != "http" || !origin.IsLoopback(address.Hostname()) {
 		return nil, fmt.Errorf("the browser can return only to an http address on this machine, such as http://localhost:8080/callback; "+
-			"enter one at the issuer, and put it in the descriptor in place of %.200q", s.RedirectURL())
+			"enter one at the sign-in service, and put it in the server's file in place of %.200q", s.RedirectURL())
 	}
 	c := &callback{
 		url: s.RedirectURL(), path: cmp.Or(address.Path, "/"), state: rand.Text(),

@@ -11,12 +11,12 @@ import (
 	"golang.org/x/oauth2"
 )
 
-var errUnprintable = errors.New("the issuer's page or code holds characters that cannot be shown; tell its operator")
+var errUnprintable = errors.New("the sign-in service's page or code holds characters that cannot be shown; tell its operator")
 
 // deviceFlow signs in with a code that the user confirms anywhere (RFC 8628).
 func (s *Session) deviceFlow(ctx context.Context, p *provider, scopes []string, prompt func(Prompt)) error {
 	if p.DeviceEndpoint == "" {
-		return errors.New("the issuer offers no device sign-in; use the browser, or state its device endpoint in the descriptor")
+		return errors.New("the service offers no sign-in with a code; use the browser, or state its device endpoint in the server's file")
 	}
 	if err := s.checkEndpoint(p.DeviceEndpoint); err != nil {
 		return err

@@ -73,7 +73,7 @@ func (s *Session) discover(ctx context.Context) (*provider, error) {
 	case client.TokenURL != "":
 		p.Issuer = originOfText(client.TokenURL)
 	case errors.Is(err, errNoMetadata) && resource.Resource != "":
-		return nil, errors.New("the server's issuer publishes no metadata that fits; state its authorization and token endpoints in the descriptor")
+		return nil, errors.New("the sign-in service publishes no metadata that fits; state its authorization and token endpoints in the server's file")
 	default:
 		return nil, err
 	}

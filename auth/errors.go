@@ -70,11 +70,11 @@ type refusal struct {
 func (r *refusal) Error() string {
 	switch {
 	case r.code == "":
-		return fmt.Sprintf("the issuer answered %d %s", r.status, http.StatusText(r.status))
+		return fmt.Sprintf("the sign-in service answered %d %s", r.status, http.StatusText(r.status))
 	case r.description == "":
-		return fmt.Sprintf("the issuer answered %.80q", r.code)
+		return fmt.Sprintf("the sign-in service answered %.80q", r.code)
 	}
-	return fmt.Sprintf("the issuer answered %.80q: %.300q", r.code, r.description)
+	return fmt.Sprintf("the sign-in service answered %.80q: %.300q", r.code, r.description)
 }
 
 // issuerError rewords an error of x/oauth2, which may quote a whole response.

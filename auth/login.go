@@ -146,9 +146,9 @@ func (s *Session) checkInteractive(p *provider) error {
 	case p.interactive() && client.Grant != GrantClientCredentials:
 		return nil
 	case client.ID == "":
-		return errors.New("the issuer offers no sign-in for users; add a client id and secret to the descriptor")
+		return errors.New("the service offers no sign-in for users; add a client id and secret to the server's file")
 	case client.Secret == "":
 		return s.secretNeeded(fmt.Sprintf("%.200q gives tokens only for a client id and secret", p.Issuer))
 	}
-	return errors.New("the issuer names no authorization endpoint; state one in the descriptor")
+	return errors.New("the sign-in service names no authorization endpoint; state one in the server's file")
 }

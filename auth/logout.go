@@ -16,7 +16,7 @@ import (
 const revocationTimeout = 5 * time.Second
 
 // ErrNotRevoked says that a sign-out did not reach the issuer.
-var ErrNotRevoked = errors.New("the tokens are deleted here but were not revoked, so they work until they expire or you end the sign-in at the issuer")
+var ErrNotRevoked = errors.New("the tokens are deleted here but were not revoked, so they work until they expire or you end the sign-in at the service itself")
 
 // Logout deletes the tokens and revokes them at an issuer that offers it. After
 // ErrNotRevoked they are gone from here all the same.

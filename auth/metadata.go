@@ -55,13 +55,13 @@ func (s *Session) fetchResourceMetadata(ctx context.Context, named string) (none
 	}
 	resource, err := parseWebURL(metadata.Resource)
 	if err != nil {
-		return none, fmt.Errorf("the server's metadata names no usable resource: %w; state the issuer's token endpoint in the descriptor", err)
+		return none, fmt.Errorf("the server's metadata names no usable resource: %w; state the sign-in service's token endpoint in the server's file", err)
 	}
 	covers := func(path string) bool {
 		return strings.HasPrefix(path+"/", strings.TrimSuffix(resource.EscapedPath(), "/")+"/")
 	}
 	if !sameOrigin(resource, s.url) || !slices.ContainsFunc(s.endpointPaths(), covers) {
-		return none, fmt.Errorf("the server's metadata is for another resource, %.200q; check the descriptor's URL", withoutSecrets(resource))
+		return none, fmt.Errorf("the server's metadata is for another resource, %.200q; check the URL in the server's file", withoutSecrets(resource))
 	}
 	return metadata, nil
 }
@@ -79,7 +79,7 @@ func (s *Session) endpointPaths() []string {
 func (s *Session) fetchIssuerMetadata(ctx context.Context, issuer string) (issuerMetadata, error) {
 	u, err := parseWebURL(issuer)
 	if err != nil {
-		return issuerMetadata{}, fmt.Errorf("the server's metadata names no usable issuer: %w", err)
+		return issuerMetadata{}, fmt.Errorf("the server's metadata names no usable sign-in service: %w", err)
 	}
 	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
 	root, path := rootOf(u), strings.TrimSuffix(u.EscapedPath(), "/")
@@ -98,7 +98,7 @@ func (s *Session) fetchIssuerMetadata(ctx context.Context, issuer string) (issue
 	isOwnEndpoint := sameOriginText(named, metadata.TokenEndpoint) && strings.HasPrefix(metadata.TokenEndpoint, named)
 	if !isOwnEndpoint && !sameEndpoint(metadata.TokenEndpoint, stated) {
 		return metadata, fmt.Errorf("the metadata of %.200q names another issuer, %.200q; if that is right, state the authorization and "+
-			"token endpoints in the descriptor: it gives %.200q and %.200q",
+			"token endpoints in the server's file: it gives %.200q and %.200q",
 			issuer, metadata.Issuer, metadata.AuthorizationEndpoint, metadata.TokenEndpoint)
 	}
 	if !sameOriginText(metadata.RevocationEndpoint, metadata.TokenEndpoint) {

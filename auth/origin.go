@@ -63,7 +63,7 @@ func (s *Session) checkEndpoint(text string) error {
 	client := s.config.OAuth
 	stated := sameOriginText(text, client.TokenURL) || sameOriginText(text, client.AuthURL) || sameOriginText(text, client.DeviceURL)
 	if isInternal(u) && !isInternal(s.url) && !stated {
-		return fmt.Errorf("the server names the internal address %s for signing in; if that is right, state it as the descriptor's token endpoint", rootOf(u))
+		return fmt.Errorf("the server names the internal address %s for signing in; if that is right, state it as the token endpoint in the server's file", rootOf(u))
 	}
 	return requireEncryption(u)
 }

@@ -14,7 +14,7 @@ const maxRedirects = 10
 func stayOnOrigin(next *http.Request, via []*http.Request) error {
 	first := via[0].URL
 	if !sameOrigin(next.URL, first) && (first.Port() != "" || !sameOrigin(next.URL, withHTTPS(first))) {
-		return fmt.Errorf("%s redirects to another origin, %s; if that is right, put the new address in the descriptor",
+		return fmt.Errorf("%s redirects to another origin, %s; if that is right, put the new address in the server's file",
 			rootOf(first), rootOf(next.URL))
 	}
 	if len(via) >= maxRedirects {

@@ -77,7 +77,7 @@ func (s *Session) statedClient(ctx context.Context, p *provider) (identity, erro
 		err = save(ctx, s, ClientEntry, record)
 	}
 	if err != nil {
-		return client, fmt.Errorf("the descriptor states no token endpoint, so the issuer of its secret must be recorded: %w", err)
+		return client, fmt.Errorf("the server's file states no token endpoint, so the service that issued its secret must be recorded: %w", err)
 	}
 	if record.Issuer != p.Issuer {
 		return client, s.secretNeeded(fmt.Sprintf("the stored one belongs to %.200q, and the server now names %.200q", record.Issuer, p.Issuer))
@@ -91,8 +91,8 @@ func (s *Session) otherWaysIn(p *provider) string {
 	if p.ClientIDMetadataDocumentSupported {
 		document = "it takes client metadata documents, so publish one and run `mcptray settings set client-metadata-url URL`, or "
 	}
-	return fmt.Sprintf("%screate a client there with the redirect URL %s and add its client id to the descriptor, or, if the "+
-		"service gives out tokens, add the header `Authorization: Bearer ${keyring:TOKEN}` to the descriptor", document, s.RedirectURL())
+	return fmt.Sprintf("%screate a client there with the redirect URL %s and add its client id to the server's file, or, if the "+
+		"service gives out tokens, add the header `Authorization: Bearer ${keyring:TOKEN}` to the server's file", document, s.RedirectURL())
 }
 
 // register creates a client at the issuer (RFC 7591).

@@ -83,7 +83,7 @@ func (s *Session) replace(ctx context.Context, stale *grant) (*grant, error) {
 		return nil, err
 	}
 	if s.hasStaticCredential() {
-		return nil, s.signInRequired("the server refused the key in the descriptor, and offers a sign-in")
+		return nil, s.signInRequired("the server refused the key in its file, and offers a sign-in")
 	}
 	return nil, s.signInRequired("the server asks for a sign-in")
 }
@@ -95,7 +95,7 @@ func (s *Session) undiscovered(err error) error {
 	case s.hasStaticCredential() && s.config.OAuth.ID == "" && c.metadataURL == "":
 		return fmt.Errorf("%w; see `mcptray show %s`, and store a valid one with `mcptray secret set`", ErrRejected, s.config.Server)
 	case errors.Is(err, errNoMetadata):
-		return s.signInRequired("the server wants credentials and does not say which: add its API key header to the descriptor, or try a sign-in")
+		return s.signInRequired("the server wants credentials and does not say which: add its API key header to its file, or try a sign-in")
 	case s.mayGoUnattended():
 		return err
 	}

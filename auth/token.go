@@ -201,5 +201,5 @@ func (s *Session) checkAudience(g *grant) error {
 		return nil
 	}
 	return fmt.Errorf("%.200q does not know this server and gave a token for %.200q, so it was dropped; "+
-		"if they belong together, create a client there and add its client id to the descriptor", g.Issuer, sites[0])
+		"if they belong together, create a client there and add its client id to the server's file", g.Issuer, sites[0])
 }

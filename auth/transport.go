@@ -75,7 +75,7 @@ func (s carrier) sendAndRetry(req *http.Request, g *grant) (*http.Response, erro
 	case refused.insufficientScope:
 		return nil, s.scopeRequired(refused)
 	case g.unattended != nil:
-		return nil, fmt.Errorf("%w: it does not accept the tokens of %s; check the descriptor's client id, scopes and token endpoint", ErrRejected, g.Issuer)
+		return nil, fmt.Errorf("%w: it does not accept the tokens of %s; check the client id, scopes and token endpoint in the server's file", ErrRejected, g.Issuer)
 	}
 	return nil, s.signInRequired("the server refused the renewed token")
 }

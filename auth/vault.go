@@ -17,7 +17,7 @@ import (
 var (
 	ErrNotFound  = errors.New("the keyring holds no such value; store it with `mcptray secret set`")
 	ErrLocked    = errors.New("the keyring is locked or does not answer; unlock it and try again")
-	ErrNoKeyring = errors.New("no OS keyring is available; start one, or write ${env:NAME} in the descriptor to take the value from the environment")
+	ErrNoKeyring = errors.New("no OS keyring is available; start one, or write ${env:NAME} in the server's file to take the value from the environment")
 )
 
 const (

@@ -182,7 +182,7 @@ func (m manifest) launch(paths map[string]bool) (Launch, error) {
 		}
 	}
 	if launch.Bundle = bundle; size > maxLaunchSize {
-		return Launch{}, errors.New("the bundle's launch is over 64 KiB; ask its author")
+		return Launch{}, errors.New("the bundle's command is over 64 KiB; ask its author")
 	}
 	return launch, launch.Validate()
 }

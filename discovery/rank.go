@@ -52,16 +52,16 @@ type candidate struct {
 // prepare normalises the launch and checks it.
 func (c *candidate) prepare(how reading) error {
 	if len(c.Args)+len(c.Env)+len(c.Headers) > maxValues {
-		return fmt.Errorf("the launch has over %d arguments, variables and headers; shorten it", maxValues)
+		return fmt.Errorf("the server has over %d arguments, variables and headers; take some out", maxValues)
 	}
 	size := 0
 	c.each(func(at slot, value string) { size += len(at.name) + len(value) })
 	if size > maxLaunchSize {
-		return errors.New("the launch is over 64 KiB; shorten it")
+		return errors.New("its command and settings are over 64 KiB; shorten them")
 	}
 	c.target, c.Launch = targetOf(c.Launch), normalize(c.Launch, how)
 	if len(c.Inputs) > maxInputs {
-		return fmt.Errorf("the launch has over %d values to ask for; shorten it", maxInputs)
+		return fmt.Errorf("the server has over %d values to ask for; take some out", maxInputs)
 	}
 	c.takesSettings = c.Command != "" && (c.uses(anySlot, KeyringReference) || c.uses(envSlot, InputReference))
 	return c.Validate()

@@ -26,7 +26,7 @@ func ReplaceSecrets(data []byte, launch Launch) ([]byte, error) {
 		text = r.read(data)
 	}
 	if text.launch == nil {
-		return nil, errors.New("the file no longer holds this launch; review it again")
+		return nil, errors.New("the file no longer holds this way to start it; review it again")
 	}
 	inputs := text.launch.Inputs
 	for _, input := range inputs {

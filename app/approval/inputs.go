@@ -95,7 +95,7 @@ func unknownInput(id, name string, launch discovery.Launch) error {
 		names = append(names, input.Name)
 	}
 	if len(names) == 0 {
-		return fmt.Errorf("%s takes no values; write ${keyring:%s} in its descriptor where this one belongs, and approve that", id, name)
+		return fmt.Errorf("%s takes no values; write ${keyring:%s} in its file where this one belongs, and approve that", id, name)
 	}
 	return fmt.Errorf("%s takes no value named %q; it takes %s", id, name, strings.Join(names, ", "))
 }

@@ -46,6 +46,9 @@ type Reason struct {
 
 // Sentence says what is the matter, and names no command. It is for an interface that has buttons.
 func (r Reason) Sentence() string {
+	if r.Cause == ChangesHeld { // the buttons say "blocked", and the command line has always said "held"
+		return "it changed what it tells models, which is blocked until you accept it"
+	}
 	sentence, _ := r.words("")
 	return sentence
 }
@@ -76,9 +79,9 @@ func (r Reason) words(id string) (sentence, advice string) {
 	case DisabledInFile:
 		return "its file marks it as disabled", ""
 	case LaunchChanged:
-		return "its launch differs from the approved one", "review it with " + command("approve")
+		return "how it starts differs from what you approved", "review it with " + command("approve")
 	case ChangeRejected:
-		return "the change to its launch was rejected; undo it in the file, or approve it", ""
+		return "you rejected the change to how it starts; undo it in the file, or approve it", ""
 	case SwitchedOff:
 		return "it is switched off", "run " + command("enable")
 	case AllPaused:
@@ -99,7 +102,7 @@ func (r Reason) words(id string) (sentence, advice string) {
 	case VariableMissing:
 		return r.Detail, "set it for your client or in your login shell, then run " + command("restart")
 	case KeyNeeded:
-		return "the server refused us; add the header with its key to the descriptor", ""
+		return "the server wants a key; add the header with that key to its file", ""
 	case SignInNeeded:
 		return "it needs a sign-in", "run " + command("login")
 	case Unhealthy:

@@ -42,7 +42,7 @@ func (l Launcher) withEnvFile(filled discovery.Launch, folder string, caller Cal
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		if _, approved := filled.Env[name]; !approved && !caller.OwnEntry && discovery.RedirectsCode(name) {
 			return nil, fmt.Errorf("the env file %s sets %s, which can change the code that runs or whom it trusts; "+
-				"remove it there, or set it under env in the descriptor, where the review shows it", path, name)
+				"remove it there, or set it under env in the server's file, where the review shows it", path, name)
 		}
 		l.Account.Learn(discovery.Launch{}, discovery.Reference{Kind: discovery.EnvReference, Name: name}, env[name])
 	}

@@ -49,7 +49,7 @@ func (v *values) checkRecipient() error {
 	usual, err := (&values{Launcher: v.Launcher, caller: Caller{Project: v.caller.Project}}).fillWithoutSecrets(parts)
 	if err != nil || theirs.Command != usual.Command || approval.Destinations(theirs) != approval.Destinations(usual) {
 		return errors.New("a variable of this client's would choose the program or host that gets the stored credentials; " +
-			"set it to the same in your login shell, or write its value into the descriptor")
+			"set it to the same in your login shell, or write its value into the server's file")
 	}
 	return nil
 }

@@ -56,6 +56,8 @@ func standing(s control.Server) string {
 	switch {
 	case s.Connecting:
 		return "connecting…"
+	case s.State == control.Pending:
+		return "new"
 	case s.State == control.Unreadable:
 		return "its file cannot be used"
 	case s.State == control.Ready && s.Held > 0:

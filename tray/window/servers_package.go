@@ -38,7 +38,7 @@ func (w *Window) showUpdate(update control.Update) {
 		return ui.NewButton(label, func() { d.Close(); do() })
 	}
 	title, verb := "Update "+update.ID+"?", "Update"
-	lead := "These packages would change. Its data stays, and changed tools are held for your review."
+	lead := "These packages would change. Its data stays, and changed tools are blocked until you accept them."
 	if update.Rollback {
 		title, verb = "Go back to "+plain.Line(update.To)+"?", "Go back"
 	}

@@ -179,7 +179,7 @@ func (b *bundleInstaller) launch(dir string) (discovery.Launch, error) {
 	})
 	if err != nil {
 		return expanded, fmt.Errorf("the bundle cannot start with what the registry's entry asks for (%w); "+
-			"download it into the folder of descriptors, and approve that file", err)
+			"download it into ~/.mcp, and approve that file", err)
 	}
 	return expanded, nil
 }

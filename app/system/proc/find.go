@@ -18,7 +18,7 @@ func find(name, dir, searchPath string) (string, error) {
 		name = under(dir, name)
 		path, err := exec.LookPath(name)
 		if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
-			return "", &missingError{name, "correct its path in the descriptor"}
+			return "", &missingError{name, "correct its path in the server's file"}
 		}
 		if err != nil {
 			return "", fmt.Errorf("%s cannot be run: %w; it must be an executable file", name, errors.Unwrap(err))
@@ -33,7 +33,7 @@ func find(name, dir, searchPath string) (string, error) {
 			return path, nil
 		}
 	}
-	return "", &missingError{name, "install " + provider(name) + ", or give its full path in the descriptor"}
+	return "", &missingError{name, "install " + provider(name) + ", or give its full path in the server's file"}
 }
 
 type missingError struct{ name, advice string }

@@ -108,7 +108,7 @@ func (s *Spawner) Start(ctx context.Context, c Command) (*Process, error) {
 	}
 	dir := under(userDir, home.Expand(c.Dir, userDir))
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, fmt.Errorf("the working folder %s does not exist; create it, or correct the descriptor", dir)
+		return nil, fmt.Errorf("the working folder %s does not exist; create it, or correct the server's file", dir)
 	}
 	path, err := find(home.Expand(c.Path, userDir), dir, env["PATH"])
 	if err != nil {
