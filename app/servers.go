@@ -83,8 +83,10 @@ func toolList(known catalog.Summary, off []string) (tools []control.Tool) {
 	add := func(name string, definition []byte) *control.Tool {
 		if _, listed := position[name]; !listed {
 			position[name] = len(tools)
-			description := wire.Fields(definition).Text("description")
-			tools = append(tools, control.Tool{Name: name, Description: description, Off: slices.Contains(off, name)})
+			fields := wire.Fields(definition)
+			tool := control.Tool{Name: name, Description: fields.Text("description"), Off: slices.Contains(off, name)}
+			tool.ReadOnly, tool.Destructive = wire.ToolHints(fields)
+			tools = append(tools, tool)
 		}
 		return &tools[position[name]]
 	}

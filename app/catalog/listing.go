@@ -8,7 +8,6 @@ import (
 
 	"mcptray/app/approval/pins"
 	"mcptray/app/catalog/schema"
-	"mcptray/app/catalog/wildcard"
 	"mcptray/app/control"
 	"mcptray/app/transport/wire"
 )
@@ -25,7 +24,7 @@ type Listing struct {
 	// Instructions are the server's latest that were accepted.
 	Instructions string
 
-	asked        *wildcard.List // of Policy.Ask
+	asked        control.AskRule
 	capabilities wire.Object
 	tables       [Kinds]table
 	// withholds is set if a tool is kept from every client, and hasApps if one has a user interface.
@@ -72,7 +71,7 @@ type style struct {
 }
 
 func newListing(server *Server, lists *Lists) *Listing {
-	l := &Listing{Policy: server.Policy, Lists: lists, withholds: len(server.ToolsOff) > 0, asked: wildcard.Parse(server.Ask)}
+	l := &Listing{Policy: server.Policy, Lists: lists, withholds: len(server.ToolsOff) > 0, asked: control.ParseAsk(server.Ask)}
 	if lists == nil {
 		return l
 	}
@@ -117,11 +116,7 @@ func (l *Listing) fill(k Kind, accepted pins.Set) {
 
 // AsksBefore reports whether a call to a tool waits for the user.
 func (l *Listing) AsksBefore(tool *Entry) bool {
-	if len(l.Ask) == 0 {
-		return false
-	}
-	writes := slices.Contains(l.Ask, control.AskWrites) && !tool.ReadOnly()
-	return writes && !l.asked.LeavesOut(tool.Key) || l.asked.Picks(tool.Key)
+	return len(l.Ask) > 0 && l.asked.Covers(tool.Key, tool.ReadOnly())
 }
 
 // Offers reports whether the server declares a capability, given as its path.
@@ -215,7 +210,7 @@ func (e *Entry) Mirrors() []wire.Mirror {
 
 func (e *Entry) parseTool() {
 	fields := wire.Fields(e.JSON)
-	e.readOnly = wire.Fields(fields.Get("annotations")).Is("readOnlyHint")
+	e.readOnly, _ = wire.ToolHints(fields)
 	if mirrors, err := wire.Mirrors(fields.Get("inputSchema")); err == nil {
 		e.mirrors = mirrors
 	}

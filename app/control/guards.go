@@ -1,6 +1,11 @@
 package control
 
-import "time"
+import (
+	"slices"
+	"time"
+
+	"mcptray/app/catalog/wildcard"
+)
 
 // Calls about the tool calls that wait for the user. A change among them is a WaitingChanged event.
 const (
@@ -12,6 +17,22 @@ const (
 
 // AskWrites, in ServerOptions.Ask, stands for every tool that is not marked read-only.
 const AskWrites = "writes"
+
+// AskRule is ServerOptions.Ask, made ready for matching.
+type AskRule struct {
+	writes bool
+	named  *wildcard.List
+}
+
+// ParseAsk takes any list.
+func ParseAsk(ask []string) AskRule {
+	return AskRule{slices.Contains(ask, AskWrites), wildcard.Parse(ask)}
+}
+
+// Covers reports whether a call to a tool waits for the user.
+func (r AskRule) Covers(tool string, readOnly bool) bool {
+	return r.writes && !readOnly && !r.named.LeavesOut(tool) || r.named.Picks(tool)
+}
 
 // WaitingCall is a tool call that runs only if the user allows it. Its text is safe to show.
 type WaitingCall struct {

@@ -139,6 +139,9 @@ type Tool struct {
 	Description string `json:"description,omitempty"`
 	Off         bool   `json:"off,omitempty"`
 	Held        bool   `json:"held,omitempty"`
+	// ReadOnly and Destructive are what the tool says of itself.
+	ReadOnly    bool `json:"read_only,omitempty"`
+	Destructive bool `json:"destructive,omitempty"`
 }
 
 // Health is the outcome of the descriptor's health check.

@@ -17,7 +17,7 @@ import (
 const (
 	maxCalls = 4096 // in flight for one client
 	// maxKeptArguments bounds the copy that is kept to take argument values out of error texts.
-	maxKeptArguments = 16 << 10
+	maxKeptArguments = 256 << 10
 	maxSubject       = 1 << 20 // the size of a name or URI
 )
 

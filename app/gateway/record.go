@@ -20,6 +20,7 @@ const (
 	// wholeWordBelow is the length under which a value is taken out only where it stands alone.
 	wholeWordBelow = 4
 	redacted       = "…"
+	notKept        = "(not kept, as it could quote the call's long arguments; a trace of the server shows it)"
 )
 
 // firstText returns the first text in a tool's content, as JSON.
@@ -58,8 +59,8 @@ func (c *call) record(client string, e ending) activity.Call {
 
 // errorText returns the start of an error for the activity log, without the call's values or any secret.
 func (c *call) errorText(quoted []byte, from *pool.Instance) string {
-	if c.arguments == nil {
-		return ""
+	if c.arguments == nil && (from != nil || c.name != wire.CallTool) { // our own errors quote no tool's arguments
+		return notKept
 	}
 	whole := wire.Unquote(quoted)
 	text := string(whole[:min(len(whole), 2*maxKeptArguments)])
@@ -73,7 +74,8 @@ func (c *call) errorText(quoted []byte, from *pool.Instance) string {
 // withoutArguments takes every string and number of arguments out of the start of text, also in escaped form.
 func withoutArguments(text string, arguments []byte) string {
 	values := leaves(arguments)
-	slices.SortFunc(values, func(a, b string) int { return cmp.Compare(len(b), len(a)) })
+	slices.SortFunc(values, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
+	values = slices.Compact(values)
 	var out strings.Builder
 	for at := 0; at < len(text) && out.Len() < maxErrorText; {
 		i := slices.IndexFunc(values, func(value string) bool {

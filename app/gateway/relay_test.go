@@ -214,3 +214,13 @@ func TestActivityHoldsNoArguments(t *testing.T) {
 	call := h.recorded("fail")
 	equal(t, fmt.Sprint(call.Client, " ", call.Server, " ", call.Outcome, " ", call.Error), "editor a tool-error cannot open …")
 }
+
+func TestACallWithLongArgumentsHasAMessageToo(t *testing.T) {
+	for size, want := range map[int]string{100_000: "cannot open …", 300_000: "not kept"} {
+		h := start(t)
+		h.approve("a", fake())
+		h.bridge("editor", "").call("a__fail", `"text":"`+strings.Repeat("diary ", size/6)+`"`)
+		contains(t, h.recorded("fail").Error, want)
+		lacks(t, h.recorded("fail").Error, "diary")
+	}
+}

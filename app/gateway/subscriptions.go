@@ -15,7 +15,10 @@ import (
 	"mcptray/app/transport/wire"
 )
 
-const maxSubscriptions = 1024 // of one client
+const (
+	maxSubscriptions = 1024 // of one client
+	maxSubscribedURI = 16 << 10
+)
 
 // A subscription is one client's wish to hear of changes to one resource or task.
 type subscription struct {
@@ -102,7 +105,7 @@ func (subs *subscriptions) add(life context.Context, request *call, asked upstre
 	s := subs.s
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(subs.all) >= maxSubscriptions || len(asked.Key) > maxKeptArguments {
+	if len(subs.all) >= maxSubscriptions || len(asked.Key) > maxSubscribedURI {
 		return nil, invalidParams("the URI is too long, or there are %d subscriptions already", maxSubscriptions)
 	}
 	sub := &subscription{asked: asked, topic: asked, request: request}

@@ -126,7 +126,7 @@ func (c *clientsScreen) describe(row control.ClientRow, profile control.Profile)
 			"Migrating also takes their secrets out of its settings, and its own rules keep applying."
 	}
 	return sections(
-		ui.Column(ui.Tight, ui.Row(ui.Grow(heading(row.Name)), ui.Badge(item.Badge, item.Tone)), ui.Hint(row.Path)),
+		ui.Column(ui.Tight, ui.Row(ui.Grow(heading(row.Name)), ui.Badge(item.Badge, item.Tone)), ui.Hint(underHome(row.Path))),
 		ui.Column(ui.Gap, ui.Notice(item.Tone, row.Reason), ui.Paragraph(status), ui.Flow(actions...)),
 		ui.Section("Its own servers",
 			ui.Text(own),
@@ -179,7 +179,7 @@ func (w *Window) editClient(name, verb string, edit control.ClientEdit) {
 	act(w, control.EditClient, preview, func(planned clients.Change) {
 		var d *ui.Dialog
 		d = ui.NewDialog(verb+" "+name+"?", changeView(planned), ui.NewButton(verb, func() {
-			submit(w, d, control.EditClient, edit, func(made clients.Change) { w.strip.set(dotted("Changed "+made.Path, made.Note), ui.Good) })
+			submit(w, d, control.EditClient, edit, func(made clients.Change) { w.strip.set(dotted("Changed "+underHome(made.Path), made.Note), ui.Good) })
 		}).Primary())
 	})
 }

@@ -125,7 +125,7 @@ func importOutcome(result control.ImportResult) ui.Object {
 	})
 	var changed []string
 	for _, change := range slices.Concat(result.Removed, result.Connected) {
-		if line := dotted("Changed "+change.Path, change.Note); !slices.Contains(changed, line) {
+		if line := dotted("Changed "+underHome(change.Path), change.Note); !slices.Contains(changed, line) {
 			changed = append(changed, line)
 		}
 	}

@@ -33,7 +33,7 @@ func (w *Window) profileSection(p control.Profile, toolCap int) ui.Object {
 		ui.Column(ui.Tight,
 			ui.Fact("Servers", ui.Text(allowed)),
 			ui.Fact("Tools", ui.Text(phrase(p.ReadOnly, "Only those that read"))),
-			ui.Fact("Only", ui.Text(strings.Join(limits, ", "))),
+			ui.Fact("Limited to", ui.Text(strings.Join(limits, ", "))),
 			ui.Fact("Tool list", ui.Text(mode.Caption)),
 			ui.Fact("Its own limit", ui.Text(phrase(toolCap > 0, "At most "+count(toolCap, "tool"))))),
 		ui.Flow(ui.NewButton("Edit profile…", func() { w.editProfile(p) })))

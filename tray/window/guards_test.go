@@ -33,6 +33,9 @@ func TestACallWaitsForTheUser(t *testing.T) {
 	u.tap("Save")
 	u.sees("Before chosen tools: repeat")
 
+	u.tap(toolsTab)
+	u.sees("repeat · Asks first")
+
 	session := g.connect()
 	ran := repeatLater(t, session, "first")
 	u.sees("Allow this call?", "tester", `"word": "first"`)
@@ -54,6 +57,16 @@ func TestACallWaitsForTheUser(t *testing.T) {
 	u.sees("third")
 	u.tap("Allow for this connection")
 	equal(t, "both further calls having run", <-ran && <-repeatLater(t, session, "fourth"), true)
+}
+
+func TestExceptionsGoWithTheRuleThatTheyAreFrom(t *testing.T) {
+	g := newGateway(t)
+	g.approved("notes", g.tools("notes", "read", "repeat"))
+	ask(g, control.Configure, control.ServerOptions{ID: "notes", Ask: &[]string{control.AskWrites, "!read"}})
+	u := g.open(control.ServersScreen, "notes")
+	u.tick("Before any tool that may change something")
+	u.sees("Before chosen tools: none")
+	equal(t, "the guards left", len(g.server("notes").Ask), 0)
 }
 
 func TestAProfileTakesPatternsAndReadOnly(t *testing.T) {

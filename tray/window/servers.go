@@ -155,8 +155,15 @@ func (s *servers) renderTools(d control.Detail) {
 		}
 		return ui.Pad(10, 10, ui.Column(ui.Gap, s.toolSearch, ui.Grow(s.tools)))
 	}, toolsTab, len(d.ToolList) == 0)
+	asked := control.ParseAsk(d.Ask)
 	s.tools.SetItems(matching(each(d.ToolList, func(t control.Tool) ui.Item {
-		return ui.Item{Key: t.Name, Title: t.Name, Detail: t.Description, Badge: phrase(t.Held, "Blocked"), Tone: ui.Warn, Switch: true, On: !t.Off}
+		item := toolItem(t)
+		if item.Switch, item.On = true, !t.Off; t.Held {
+			item.Badge, item.Tone = "Blocked", ui.Warn
+		} else if asked.Covers(t.Name, t.ReadOnly) {
+			item.Badge, item.Tone = "Asks first", ui.Accent
+		}
+		return item
 	}), s.toolSearch.Text))
 }
 

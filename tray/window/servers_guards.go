@@ -12,19 +12,24 @@ import (
 // askSection picks the tools whose calls wait for the user.
 func (w *Window) askSection(d control.Detail) ui.Object {
 	writes, named := slices.Contains(d.Ask, control.AskWrites), *without(d.Ask, control.AskWrites)
-	options := func(writes bool, named []string) control.ServerOptions {
-		ask := append([]string{}, named...)
-		if writes {
+	toggle := ui.Toggle("Before any tool that may change something", writes, func(on bool) {
+		ask := slices.Clone(named)
+		if on {
 			ask = append(ask, control.AskWrites)
+		} else if !slices.ContainsFunc(ask, picks) { // exceptions alone would stand for every other tool
+			ask = []string{}
 		}
-		return control.ServerOptions{ID: d.ID, Ask: &ask}
-	}
-	toggle := ui.Toggle("Before any tool that may change something", writes, func(on bool) { w.configure(options(on, named)) })
+		w.configure(control.ServerOptions{ID: d.ID, Ask: &ask})
+	})
 	choose := ui.NewButton("Choose tools…", func() {
-		tools := newSubset("Every tool, now and later", named, toolItems(d))
+		tools := newSubset("Every tool, now and later", append([]string{}, d.Ask...), toolItems(d))
 		var dialog *ui.Dialog
 		dialog = ui.NewDialog("Ask me before these tools", tools.view(), ui.NewButton("Save", func() {
-			submit(w, dialog, control.Configure, options(writes, tools.entries()), nil)
+			ask := *without(tools.entries(), control.AskWrites)
+			if writes {
+				ask = append(ask, control.AskWrites)
+			}
+			submit(w, dialog, control.Configure, control.ServerOptions{ID: d.ID, Ask: &ask}, nil)
 		}).Primary())
 	})
 	return ui.Section("Ask me first",

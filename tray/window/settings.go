@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -208,15 +209,17 @@ func (s *settings) doctor(diagnosis control.Diagnosis) ui.Object {
 // story leads from a check of a server or client to its page, where buttons take the place of the check's commands.
 func (s *settings) story(c control.Check) ui.Object {
 	kind, id, _ := strings.Cut(c.Name, " ")
-	where := map[string]control.Screen{"server": control.ServersScreen, "client": control.ClientsScreen}[kind]
-	if where == "" || c.Verdict == control.Fine {
-		return ui.Column(2, ui.Strong(c.Name), ui.When(c.Detail != "", ui.Hint(c.Detail)), ui.Paragraph(c.Fix))
-	}
+	where := map[string]control.Screen{"server": control.ServersScreen, "client": control.ClientsScreen, "clients": control.ClientsScreen}[kind]
 	servers := s.w.overview.value.Servers
 	if i := slices.IndexFunc(servers, func(s control.Server) bool { return s.ID == id }); i >= 0 && kind == "server" {
 		c.Detail = strings.Replace(c.Detail, servers[i].Reason, servers[i].Why.Sentence(), 1)
 	}
-	return ui.TopRow(ui.Grow(ui.Column(2, ui.Strong(c.Name), ui.Hint(c.Detail))), ui.NewButton("Show", func() { s.w.goTo(where, id) }))
+	name := cmp.Or(map[string]string{"descriptors": "Servers' files", "http": "HTTP"}[c.Name], capital(c.Name))
+	found := ui.Column(2, ui.Strong(name), ui.When(c.Detail != "", ui.Hint(c.Detail)))
+	if where == "" || c.Verdict == control.Fine {
+		return ui.Column(2, found, ui.Paragraph(c.Fix))
+	}
+	return ui.TopRow(ui.Grow(found), ui.NewButton("Show", func() { s.w.goTo(where, id) }))
 }
 
 func (w *Window) quit() { act(w, control.Quit, control.None{}, nil) }

@@ -57,9 +57,10 @@ func (s *subset) entries() []string {
 	return s.picked
 }
 
+func picks(entry string) bool { return !strings.HasPrefix(entry, "!") }
+
 // switched changes a list of names and patterns for one name, and for no other.
 func switched(list []string, name string, on bool) []string {
-	picks := func(entry string) bool { return !strings.HasPrefix(entry, "!") }
 	if len(list) > 0 && !slices.ContainsFunc(list, picks) { // such a list picks all the rest
 		list = append([]string{"*"}, list...)
 	}
@@ -89,7 +90,15 @@ func (s *subset) view() ui.Object {
 }
 
 func toolItems(server control.Detail) func() []ui.Item {
-	return func() []ui.Item {
-		return each(server.ToolList, func(t control.Tool) ui.Item { return ui.Item{Key: t.Name, Title: t.Name, Detail: t.Description} })
+	return func() []ui.Item { return each(server.ToolList, toolItem) }
+}
+
+func toolItem(t control.Tool) ui.Item {
+	item := ui.Item{Key: t.Name, Title: t.Name, Detail: t.Description}
+	if t.ReadOnly {
+		item.Badge, item.Tone = "Read-only", ui.Muted
+	} else if t.Destructive {
+		item.Badge, item.Tone = "Destructive", ui.Bad
 	}
+	return item
 }

@@ -74,7 +74,7 @@ func (s *welcome) offer(found survey) {
 		}
 		chosen[row.ID] = ui.NewCheck(row.Name, true, nil)
 		preview := ui.NewButton("Show change", func() { s.w.showChanges(row.Name, servers.changesOf(row.ID)) })
-		rows = append(rows, ui.Row(chosen[row.ID], ui.Grow(ui.Hint(row.Path)), preview.Quiet()))
+		rows = append(rows, ui.Row(chosen[row.ID], ui.Grow(ui.Hint(underHome(row.Path))), preview.Quiet()))
 	}
 	s.sheet.Set(sections(
 		ui.Text("Approve each MCP server once, and every client can use it, with its secrets in your keyring."),

@@ -103,10 +103,10 @@ func (c *Client) Tools(ctx context.Context, server string) (tools []Tool, err er
 	entries, err := wire.ParseArray(result.Get("tools")) // the gateway lists all on one page
 	for _, entry := range entries {
 		fields := wire.Fields(entry)
-		hints := wire.Fields(fields.Get("annotations"))
+		readOnly, destructive := wire.ToolHints(fields)
 		tools = append(tools, Tool{
 			Server: server, Name: fields.Text("name"), Description: fields.Text("description"), InputSchema: fields.Get("inputSchema"),
-			ReadOnly: hints.Is("readOnlyHint"), Destructive: hints.Is("destructiveHint") && !hints.Is("readOnlyHint"),
+			ReadOnly: readOnly, Destructive: destructive,
 		})
 	}
 	return tools, err
