@@ -6,8 +6,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"mcptray/app/control"
 )
@@ -15,6 +17,7 @@ import (
 func TestBurstGivesOneNotificationAndRestartNone(t *testing.T) {
 	onDesktop(t, func(d *desktop) {
 		tray := d.startTray()
+		peak := d.watchPeak(tray)
 		for i := range 200 {
 			d.drop(fmt.Sprintf("s%03d", i), descriptor("s", "true", fmt.Sprint(i)))
 		}
@@ -27,22 +30,39 @@ func TestBurstGivesOneNotificationAndRestartNone(t *testing.T) {
 			d.Error("notifications on show:", shown)
 		}
 		before := len(d.awaitNotice("200 MCP servers need you"))
+		d.await("the burst's memory to be given back", func() bool {
+			now := privateKiB(tray)
+			return now > 0 && now < 14<<10 && now < peak.Load()-512
+		})
 
 		d.run(d.program, "quit")
 		d.awaitExit(tray)
-		tray = d.startTray()
+		d.startTray()
 		d.drop("z-latest", descriptor("z-latest", "true", "z"))
 		if all := d.awaitNotice("z-latest"); len(all) != before+1 || !strings.HasPrefix(all[0].Summary.Data, "New MCP server") {
 			d.Error("after the restart came", all)
 		}
 		d.awaitMenu("Review z-latest")
-		d.await("the memory to be given back", func() bool {
-			var size, resident int
-			pages, _ := os.ReadFile(fmt.Sprintf("/proc/%d/statm", tray.Process.Pid))
-			_, err := fmt.Sscan(string(pages), &size, &resident)
-			return err == nil && resident*os.Getpagesize() < 22<<20
-		})
 	})
+}
+
+// privateKiB leaves out the program's own pages, which the system shares and can drop. It is 0 once the process has ended.
+func privateKiB(p process) (size int64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", p.Process.Pid))
+	_, line, _ := strings.Cut(string(status), "RssAnon:")
+	_, _ = fmt.Sscan(line, &size)
+	return size
+}
+
+// watchPeak follows the highest privateKiB, of which the kernel keeps no record.
+func (d *desktop) watchPeak(p process) *atomic.Int64 {
+	peak := new(atomic.Int64)
+	go func() {
+		for ctx := d.Context(); ctx.Err() == nil; time.Sleep(25 * time.Millisecond) {
+			peak.Store(max(peak.Load(), privateKiB(p)))
+		}
+	}()
+	return peak
 }
 
 func TestNotificationOpensTheReviewWithoutAPanel(t *testing.T) {
