@@ -113,6 +113,7 @@ func (a *App) start() error {
 	if a.watcher, err = discovery.Watch(a.ctx, h.Descriptors, a.book.SetFiles); err != nil {
 		return err
 	}
+	a.notices.Start()
 	a.finishSweeps(a.ctx)
 	a.loadNotes(a.ctx)
 	if err := a.clients.NoteHome(); err != nil {

@@ -75,7 +75,7 @@ func TestRawRequests(t *testing.T) {
 	for request, want := range map[string]string{
 		`{"api":99,"method":"quit","params":{}}`:            `"done"`,
 		`{"api":99,"method":"servers.reject","params":"a"}`: `"version"`,
-		`{"api":1,"method":"servers.reject","params":7}`:    "malformed",
+		`{"api":2,"method":"servers.reject","params":7}`:    "malformed",
 		`{"params":` + strings.Repeat("[", 10_001):          "depth",
 	} {
 		conn, err := ipc.Dial(t.Context(), client.Socket)

@@ -47,10 +47,10 @@ type Options struct {
 	Matters func() (waiting []Matter, unsettled []string)
 }
 
-// Open reads what the user has been told.
+// Open reads what the user has been told. Nothing is told until Start.
 func Open(options Options) (*Notices, error) {
 	told, err := store.Told.Load(options.Store)
-	return &Notices{Options: options, told: told}, err
+	return &Notices{Options: options, told: told, stopped: true}, err
 }
 
 // Notices tells the user of each matter once, however often the gateway restarts.
@@ -82,6 +82,15 @@ func (n *Notices) Consider() {
 	case time.Now().Before(n.due) && n.timer.Stop():
 		n.timer.Reset(noticeDelay)
 	}
+}
+
+// Start begins the telling, once the servers' files have been read. Before that nothing seems to wait,
+// so all that the user was told would be forgotten, and told again.
+func (n *Notices) Start() {
+	n.mu.Lock()
+	n.stopped = false
+	n.mu.Unlock()
+	n.Consider()
 }
 
 // Stop ends the telling.

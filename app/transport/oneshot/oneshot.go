@@ -1,6 +1,9 @@
 // Package oneshot lists or calls one server's tools as an ordinary client of the gateway's socket,
 // so that every limit on clients holds for it.
 //
+// It does not use go-sdk's client, which decodes a result into its own types: that drops unknown members, rounds
+// large numbers and refuses unknown kinds of content, while a script must get what the server said.
+//
 // [Dial], make requests one after the other, and Close. A Client is for one goroutine, and has no lock.
 package oneshot
 
