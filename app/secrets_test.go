@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -229,6 +230,36 @@ func TestSignInLastsAndExpires(t *testing.T) {
 		t.Error("the issuer was not told")
 	}
 	w.approve("web", control.NeedsAuth)
+}
+
+func TestAFixedRedirectReachesTheIssuer(t *testing.T) {
+	w := newWorld(t)
+	issuer := authtest.New(t, authtest.Options{ClientID: "desk"})
+	address := w.remote(func(next http.Handler) http.Handler { return issuer.Protect(next) }) + "/mcp"
+	spare := httptest.NewServer(nil)
+	spare.Close()
+	_, port, _ := strings.Cut(spare.Listener.Addr().String(), ":")
+	entry := func(more string) string {
+		return `{"url": "` + address + `", "oauth": {"clientId": "desk", ` + more + `}}`
+	}
+	w.drop("port", "", entry(`"callbackPort": `+port))
+	w.drop("uri", "", entry(`"redirectUri": "http://127.0.0.1:`+port+`/oauth/back"`))
+	w.write(w.descriptor("bullet.md"), oauthDescriptor(address, issuer.TokenURL, "- **Redirect URI**: http://localhost:"+port+"/done\n"))
+	for id, want := range map[string]string{
+		"port": "http://localhost:" + port + "/callback", "uri": "http://127.0.0.1:" + port + "/oauth/back",
+		"bullet": "http://localhost:" + port + "/done",
+	} {
+		w.approve(id, control.NeedsAuth)
+		equal(w, "the redirect shown for "+id, call(w, control.ShowServer, id).CallbackURL, want)
+		signedIn, err := control.Login.Follow(t.Context(), w.control, control.LoginRequest{ID: id}, func(p control.Progress) {
+			if page, err := url.Parse(p.URL); err == nil && p.URL != "" {
+				equal(w, "the redirect sent for "+id, page.Query().Get("redirect_uri"), want)
+				w.must(authtest.Browse(t.Context(), p.URL))
+			}
+		})
+		w.must(err)
+		equal(w, "the state of "+id, signedIn.State, control.Ready)
+	}
 }
 
 func TestAFailingServerMendsWithoutACall(t *testing.T) {

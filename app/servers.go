@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"mcptray/app/control"
 	"mcptray/app/transport/wire"
 	"mcptray/auth"
+	"mcptray/discovery"
 )
 
 const shownLogLines = 15
@@ -60,7 +62,8 @@ func (c serverCalls) show(_ context.Context, id string) (control.Detail, error) 
 		detail.Profile, detail.Description = s.Offer.Profile, s.Offer.Description
 		detail.Command, detail.Args, detail.URL = draft.Launch.Command, draft.Launch.Args, draft.Launch.URL
 		if want, signIn := c.keeper.Account(id).State(); draft.Launch.OAuth != nil || want == approval.WantSignIn || signIn != nil {
-			detail.CallbackURL = auth.NewSession(auth.Config{Server: id, Vault: c.vault}).RedirectURL()
+			stated := auth.Client{RedirectURL: cmp.Or(draft.Launch.OAuth, &discovery.OAuth{}).RedirectURL}
+			detail.CallbackURL = auth.NewSession(auth.Config{Server: id, Vault: c.vault, OAuth: stated}).RedirectURL()
 		}
 	}
 	if s.Approval != nil {

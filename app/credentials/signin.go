@@ -93,7 +93,7 @@ func (a *Account) Remote(approved, filled discovery.Launch) Remote {
 	if oauth := filled.OAuth; oauth != nil {
 		config.OAuth = auth.Client{
 			ID: oauth.ClientID, Secret: oauth.ClientSecret, TokenURL: oauth.TokenURL, AuthURL: oauth.AuthURL,
-			DeviceURL: oauth.DeviceURL, Scopes: oauth.Scopes, Grant: oauth.Grant,
+			DeviceURL: oauth.DeviceURL, RedirectURL: oauth.RedirectURL, Scopes: oauth.Scopes, Grant: oauth.Grant,
 		}
 	}
 	address := discovery.Launch{URL: filled.URL, Headers: filled.Headers, OAuth: filled.OAuth}
