@@ -17,15 +17,23 @@ import (
 
 // busyClient counts in its file. Each save reads the count, then truncates the file and writes it in two parts.
 // So the count falls behind if any save is lost, and the file stops parsing if half of one is taken for the whole.
+// It slows down while no edit gets through, so that edits and saves keep meeting however slow the machine is.
 func busyClient(ctx context.Context, path string) (saves int, err error) {
 	random := rand.New(rand.NewPCG(1, 2))
+	const shortestPause = 2 * time.Millisecond
+	pause, text := shortestPause, ""
 	for ; ctx.Err() == nil; saves++ {
 		data, err := os.ReadFile(path)
 		count := fmt.Sprintf(`"saves": %d,`, saves)
 		if err != nil || !json.Valid(data) || !strings.Contains(string(data), count) {
 			return saves, errors.Join(err, fmt.Errorf("after %d saves the file holds %q", saves, data))
 		}
-		text := strings.Replace(string(data), count, fmt.Sprintf(`"saves": %d,`, saves+1), 1)
+		if string(data) == text {
+			pause = min(pause*11/10, time.Second)
+		} else {
+			pause = max(pause*8/10, shortestPause)
+		}
+		text = strings.Replace(string(data), count, fmt.Sprintf(`"saves": %d,`, saves+1), 1)
 		file, err := os.Create(path)
 		if err != nil {
 			return saves, err
@@ -37,7 +45,7 @@ func busyClient(ctx context.Context, path string) (saves int, err error) {
 		if err := file.Close(); err != nil {
 			return saves, err
 		}
-		time.Sleep(time.Duration(random.IntN(4000)) * time.Microsecond)
+		time.Sleep(time.Duration(random.Int64N(int64(pause))))
 	}
 	return saves, nil
 }
