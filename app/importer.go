@@ -171,6 +171,9 @@ func (i importer) connectAll(ctx context.Context, chosen []candidate) []control.
 		} else if c.Launch.Dir != "" {
 			caller.OwnEntry = false // the launch knows how to find a folder such as ~/work
 		}
+		if c.Launch.EnvFile != "" {
+			caller.OwnEntry = false // no client is there to read it
+		}
 		if row, _ := i.rowOf(c.ID); !c.Imported || row.State == control.Failing {
 			connections.Go(func() { i.awaitConnection(waiting, c.ID, caller) })
 		}

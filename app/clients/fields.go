@@ -84,7 +84,8 @@ func moves(name string) bool {
 // describesLaunch also holds for the fields that the client goes on applying to the bridge.
 func describesLaunch(name string) bool {
 	return moves(name) || slices.Contains([]string{
-		"type", "transport", "transportType", "cwd", "working_directory", "workingDirectory", "env_vars", "env_keys",
+		"type", "transport", "transportType", "cwd", "working_directory", "workingDirectory",
+		"env_vars", "env_keys", "envFile",
 	}, name)
 }
 
@@ -94,9 +95,10 @@ func (f fields) checkCarried() error {
 	for _, name := range names(f) {
 		switch value := f[name]; {
 		case value == nil || value == false || value == "":
-		case name == "envFile":
-			return errors.New("it takes variables from an envFile; move them into its env and import again")
-		case name == "oauth_resource" && value != f.address(),
+		case name == "env" && slices.Contains(slices.Collect(maps.Values(object(value))), nil):
+			return errors.New("its env unsets a variable, which mcptray cannot do")
+		case name == "envFile" && f.address() != "",
+			name == "oauth_resource" && value != f.address(),
 			name == "authProviderType" && value != "dynamic_discovery",
 			(name == "type" || name == "transport") && !isKnownTransport(value),
 			name != "authProviderType" && !describesLaunch(name) && shapesConnection(name):
@@ -131,5 +133,6 @@ func shapesConnection(name string) bool {
 func isCarriedOption(name string) bool {
 	return slices.Contains([]string{
 		"headers", "enabled", "clientid", "clientsecret", "scope", "scopes", "authorizationurl", "tokenurl",
+		"redirecturi", "redirecturl", "callbackport",
 	}, strings.Join(redact.Words(name), ""))
 }

@@ -61,6 +61,22 @@ func TestEachClientsVariables(t *testing.T) {
 	}
 }
 
+func TestAFixedRedirectIsCarriedOver(t *testing.T) {
+	for _, test := range []struct{ id, key, stated, want string }{
+		{"claude-code", "mcpServers", `"callbackPort": 3118`, "http://localhost:3118/callback"},
+		{"opencode", "mcp", `"callbackPort": 3118`, "http://127.0.0.1:3118/mcp/oauth/callback"},
+		{"opencode", "mcp", `"callbackPort": 1, "redirectUri": "http://localhost:8080/back"`, "http://localhost:8080/back"},
+		{"gemini-cli", "mcpServers", `"redirectUri": "http://localhost:7777/oauth/callback"`, "http://localhost:7777/oauth/callback"},
+	} {
+		m := newMachine(t, "linux")
+		m.write(test.id, `{"`+test.key+`": {"a": {"url": "https://a.test/mcp", "oauth": {"clientId": "desk", `+test.stated+`}}}}`)
+		found, problems := m.importable(test.id)
+		if oauth := found["a"].Launch.OAuth; oauth == nil || oauth.RedirectURL != test.want {
+			t.Errorf("%s %s gave %+v %s", test.id, test.stated, oauth, problems)
+		}
+	}
+}
+
 func TestMergingAndNaming(t *testing.T) {
 	m := newMachine(t, "linux")
 	m.write("claude-code", `{"mcpServers": {

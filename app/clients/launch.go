@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -30,6 +31,11 @@ func readLaunch(e entry, known variable.Syntax) (reading, error) {
 	signIn := object(cmp.Or(stated["oauth"], stated["auth"]))
 	if scopes := stated["scopes"]; scopes != nil && signIn == nil {
 		stated["oauth"] = map[string]any{"scopes": scopes} // Codex has them beside the URL
+	}
+	if port := signIn["callbackPort"]; port != nil && signIn["redirectUri"] == nil && (e.Client == "opencode" || e.Client == "kilo-code") {
+		signIn = maps.Clone(signIn)
+		signIn["redirectUri"] = fmt.Sprintf("http://127.0.0.1:%v/mcp/oauth/callback", port) // what the issuer was told
+		stated["oauth"] = signIn
 	}
 	data, err := json.Marshal(t.value(map[string]any(stated)))
 	if err != nil {

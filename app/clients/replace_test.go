@@ -107,6 +107,12 @@ func TestAReplacedEntryKeepsItsOtherFields(t *testing.T) {
 				`"args": BRIDGE, "env": { "MY_KEY": "$MY_KEY" }}}}`,
 		},
 		{
+			"vscode",
+			`{"servers": {"a": {"command": "a", "args": ["${workspaceFolder}"], "cwd": "/opt/a", "envFile": "~/a.env"}}}`,
+			`{"servers": {"a": {"command": PROGRAM, "args": BRIDGE, "cwd": "/opt/a", "envFile": "~/a.env", ` +
+				`"env": { "MCPTRAY_WORKSPACE": "${workspaceFolder}" }}}}`,
+		},
+		{
 			"cline",
 			`{"mcpServers": {"a": {"type": "streamableHttp", "url": "https://a.test", "autoApprove": ["x"], "timeout": 9}}}`,
 			`{"mcpServers": {"a": {"type": "stdio", "autoApprove": ["x"], "timeout": 9, "command": PROGRAM, "args": BRIDGE}}}`,

@@ -96,7 +96,8 @@ func TestWhatCannotBeCarriedOverIsLeftAlone(t *testing.T) {
 	remote := func(more string) string { return `{"mcpServers": {"a": {"url": "https://a.test/", ` + more + `}}}` }
 	for _, test := range []struct{ id, text, other, inOther, reason string }{
 		{id: "vscode", text: `{"servers": {"a": {"command": "a", "sandboxEnabled": true}}}`, reason: "sandboxEnabled"},
-		{id: "vscode", text: `{"servers": {"a": {"command": "a", "envFile": ".env"}}}`, reason: "envFile"},
+		{id: "vscode", text: `{"servers": {"a": {"command": "a", "env": {"DEBUG": null}}}}`, reason: "unsets"},
+		{id: "cursor", text: remote(`"envFile": ".env"`), reason: "envFile"},
 		{id: "claude-code", text: remote(`"headersHelper": "token.sh"`), reason: "headersHelper"},
 		{id: "claude-code", text: remote(`"type": "ws"`), reason: "type"},
 		{id: "claude-code", text: remote(`"headers": {"X-Key": "${KEY:-k3Jd8sLq}"}`), reason: "default"},

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcptray/app/transport/hello"
 	"mcptray/auth/redact"
 	"mcptray/discovery"
 	"mcptray/discovery/variable"
@@ -105,6 +106,8 @@ func (t translator) expands(v variable.Variable, text string) bool {
 func (t translator) reference(v variable.Variable) string {
 	inEditor := t.known&variable.Scoped != 0
 	switch {
+	case inEditor && (v.Body == "workspaceFolder" || v.Body == "workspaceRoot"):
+		return t.workspace(v)
 	case v.Syntax == variable.Command:
 		return "${command:" + v.Body + "}" // it is never run
 	case v.Scope == "input" && t.inputs[v.Name].Secret:
@@ -117,7 +120,9 @@ func (t translator) reference(v variable.Variable) string {
 		return v.Text
 	case v.Body == "HOME" || v.Body == "USERPROFILE":
 		return discovery.Reference{Kind: discovery.UserHomeReference}.String()
-	case v.Body == "PWD" || v.Body == "CLAUDE_PROJECT_DIR":
+	case v.Body == "PWD":
+		return t.workspace(v)
+	case v.Body == "CLAUDE_PROJECT_DIR": // always the bridge's folder, as Claude Code's entries name no other
 		return discovery.Reference{Kind: discovery.WorkspaceReference}.String()
 	}
 	t.inherited[v.Name] = v.Text
@@ -125,6 +130,12 @@ func (t translator) reference(v variable.Variable) string {
 		t.inherited[v.Name] = strings.TrimSuffix(v.Text, v.Default+"}") + "}"
 	}
 	return "${env:" + strings.TrimPrefix(v.Body, "env:") + "}"
+}
+
+// workspace has the client go on saying which folder it means.
+func (t translator) workspace(v variable.Variable) string {
+	t.inherited[hello.WorkspaceVariable] = v.Text
+	return discovery.Reference{Kind: discovery.WorkspaceReference}.String()
 }
 
 // isReference reports whether text is only a variable, perhaps after a word such as "Bearer".

@@ -26,12 +26,18 @@ func (l Launcher) withEnvFile(filled discovery.Launch, folder string, caller Cal
 	if !filepath.IsAbs(path) {
 		path = filepath.Join(folder, path)
 	}
+	if caller.OwnEntry {
+		// The entry keeps its envFile, so the client has read it by its own rules and given it to the bridge.
+		env, _ := readEnvFile(path)
+		l.learnSecrets(env)
+		return filled.Env, nil
+	}
 	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && within(path, resolved(l.Home.State)) {
 		return filled.Env, nil // It is a project's file, and this start is in no project, as when tools are listed.
 	}
 	// Whoever can write to these folders must not have us read out a file that lies elsewhere.
 	for _, writable := range []string{caller.Project, folder} {
-		if !caller.OwnEntry && writable != "" && within(path, writable) && leadsOutOf(writable, path) {
+		if writable != "" && within(path, writable) && leadsOutOf(writable, path) {
 			return nil, fmt.Errorf("the env file %s is a link that leads out of %s; name the file itself in envFile", path, writable)
 		}
 	}
@@ -40,14 +46,20 @@ func (l Launcher) withEnvFile(filled discovery.Launch, folder string, caller Cal
 		return nil, fmt.Errorf("the env file %s cannot be used: %w", path, err)
 	}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if _, approved := filled.Env[name]; !approved && !caller.OwnEntry && discovery.RedirectsCode(name) {
+		if _, approved := filled.Env[name]; !approved && discovery.RedirectsCode(name) {
 			return nil, fmt.Errorf("the env file %s sets %s, which can change the code that runs or whom it trusts; "+
 				"remove it there, or set it under env in the server's file, where the review shows it", path, name)
 		}
-		l.Account.Learn(discovery.Launch{}, discovery.Reference{Kind: discovery.EnvReference, Name: name}, env[name])
 	}
+	l.learnSecrets(env)
 	maps.Copy(env, filled.Env)
 	return env, nil
+}
+
+func (l Launcher) learnSecrets(env map[string]string) {
+	for name, value := range env {
+		l.Account.Learn(discovery.Launch{}, discovery.Reference{Kind: discovery.EnvReference, Name: name}, value)
+	}
 }
 
 func leadsOutOf(folder, path string) bool {

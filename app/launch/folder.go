@@ -9,6 +9,7 @@ import (
 	"mcptray/app/approval"
 	"mcptray/app/system/home"
 	"mcptray/app/system/proc"
+	"mcptray/app/transport/hello"
 	"mcptray/discovery"
 )
 
@@ -103,6 +104,9 @@ func pathsIn(args []string) (paths []string) {
 
 // workspace returns the caller's project, or a folder that stands in for one.
 func (l Launcher) workspace(caller Caller) (string, error) {
+	if told, _ := proc.Lookup(caller.Env, hello.WorkspaceVariable); caller.OwnEntry && filepath.IsAbs(told) {
+		return told, nil
+	}
 	if caller.Project != "" {
 		return caller.Project, nil
 	}

@@ -23,6 +23,8 @@ func TestMigration(t *testing.T) {
 	for name, check := range map[string]func(*user){
 		"each client gets only what it should":         (*user).checkAudiences,
 		"an own entry runs as the client would run it": (*user).checkOwnEntry,
+		"an env file serves every client":              (*user).checkEnvFile,
+		"the client says where its workspace is":       (*user).checkWorkspace,
 		"secrets reach no client, output or file":      (*user).checkSecrets,
 		"a remote server's key stays in the keyring":   (*user).checkRemote,
 		"a revoked server offers its original":         (*user).checkRevoked,
@@ -73,6 +75,39 @@ func (u *user) checkOwnEntry() {
 	_, hasUnset := got.Env["UNSET"]
 	u.expect("the start", fmt.Sprint([]any{got.Folder, got.Env["AWS_PROFILE"], got.Env["KUBECONFIG"], got.Env["PASS"], hasUnset}),
 		fmt.Sprint([]any{u.path("shop"), "work", "/k", "letmein", false}))
+}
+
+func (u *user) checkEnvFile() {
+	const key = "Zq7xK2mw9LpT4zRb8NcY5hJd"
+	u.write("db.env", "API_KEY="+key+"\nZONE=north\n")
+	original := u.write(cursorFile, `{"mcpServers": {"db": {"command": "database", "envFile": "HOME/db.env", "env": {"ZONE": "south"}}}}`)
+	u.expectIn(u.migrate(), u.path("db.env"))
+	u.expectIn(u.read(cursorFile), `"--server", "db"`, `"envFile"`)
+	u.run("quit") // so that the key is learnt anew
+
+	own := u.connect("shop", "--client cursor --server db", "API_KEY="+key, "ZONE=north") // as the client reads the file
+	for _, c := range []struct {
+		*client
+		prefix string
+	}{{own, ""}, {u.connect("shop", ""), "db__"}} {
+		env := c.query(c.prefix + "query").Env
+		u.expect("the variables", env["API_KEY"]+" "+env["ZONE"], key+" south")
+		if echoed, err := c.call(c.prefix+"echo", nil); err != nil || strings.Contains(echoed+u.ourFiles(), "Zq7x") {
+			u.Errorf("the key is in a file, or in %q, %v", echoed, err)
+		}
+	}
+	u.run("uninstall", "--yes")
+	u.expect("the file", u.read(cursorFile), original)
+}
+
+func (u *user) checkWorkspace() {
+	u.write(cursorFile, `{"mcpServers": {"db": {"command": "database", "args": ["${workspaceFolder}"], "cwd": "HOME/blog"}}}`)
+	u.migrate()
+	u.expectIn(u.read(cursorFile), `"MCPTRAY_WORKSPACE": "${workspaceFolder}"`)
+	told := "MCPTRAY_WORKSPACE=" + u.path("shop")
+	got := u.connect("blog", "--client cursor --server db", told).query("query")
+	u.expect("the start", got.Folder+" "+got.Args[0], u.path("blog")+" "+u.path("shop"))
+	u.expect("another client's workspace", u.connect("blog", "", told).query("db__query").Args[0], u.path("blog"))
 }
 
 // Each secret holds "Zq7x".

@@ -11,6 +11,10 @@ import (
 
 const method = "mcptray/bridge"
 
+// WorkspaceVariable is how a replaced entry hands the bridge what its client makes of ${workspaceFolder}.
+// The bridge's own folder does not tell, as the entry may name another.
+const WorkspaceVariable = "MCPTRAY_WORKSPACE"
+
 // Hello describes a bridge's client.
 type Hello struct {
 	Client string `json:"client,omitempty"`
