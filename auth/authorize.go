@@ -13,7 +13,7 @@ import (
 	"golang.org/x/oauth2"
 )
 
-const offlineAccess = "offline_access"
+const offlineAccess, openID = "offline_access", "openid"
 
 var errNotGranted = errors.New("the sign-in was not granted")
 
@@ -118,6 +118,12 @@ func (a *authorization) simplify(refused *refusal) bool {
 		a.scopes = a.neededScopes
 		return true
 	}
+	// OpenID Connect refuses a request without this scope, which gives no access.
+	if len(a.scopes) == 0 && refusesScopes(refused) && slices.Contains(a.provider.ScopesSupported, openID) {
+		a.neededScopes = []string{openID}
+		a.scopes = a.provider.withOfflineAccess(a.neededScopes)
+		return true
+	}
 	if !slices.Contains([]string{"invalid_request", "consent_required", "interaction_required"}, refused.code) {
 		return false
 	}
@@ -130,6 +136,19 @@ func (a *authorization) simplify(refused *refusal) bool {
 	hadExtras := len(a.extras) > 0
 	clear(a.extras)
 	return hadExtras
+}
+
+// scopeAdvice ends the error for a refusal that other scopes may mend. Some issuers deny a request that has none.
+func (a *authorization) scopeAdvice(refused *refusal) string {
+	listed := strings.Join(union(a.provider.resourceScopes, a.provider.ScopesSupported), " ")
+	if !refusesScopes(refused) && (len(a.scopes) > 0 || listed == "" || refused.code != "access_denied") {
+		return ""
+	}
+	advice := fmt.Sprintf("; it was asked for the scopes %.200q, so try stating other scopes in the descriptor", strings.Join(a.scopes, " "))
+	if listed != "" {
+		advice += fmt.Sprintf(", from among %.300q", listed)
+	}
+	return advice
 }
 
 // judge exchanges the code of an authorization response for tokens, or answers a refusal.
@@ -146,7 +165,7 @@ func (s *Session) judge(ctx context.Context, a *authorization, response url.Valu
 	case misnamed != nil:
 		return outcome{err: misnamed}
 	case refused != nil:
-		return outcome{err: fmt.Errorf("%w: %w", errNotGranted, refused)}
+		return outcome{err: fmt.Errorf("%w: %w%s", errNotGranted, refused, a.scopeAdvice(refused))}
 	}
 	s.keepSecrets(response.Get("code"))
 	g := s.newGrant(a.provider, a.client, a.scopes)

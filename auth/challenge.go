@@ -1,9 +1,7 @@
 package auth
 
 import (
-	"bytes"
 	"context"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -50,20 +48,6 @@ func challengeHeaders(resp *http.Response) []string {
 	return slices.Concat(resp.Header.Values("WWW-Authenticate"), resp.Header.Values("X-Amzn-Remapped-WWW-Authenticate"))
 }
 
-// isAboutSession recognises the 401 with which some servers say that they have lost the MCP session. If it is the
-// token after all, the next handshake is refused too, and that names no session.
-func isAboutSession(req *http.Request, resp *http.Response) bool {
-	if req.Header.Get("Mcp-Session-Id") == "" || len(challengeHeaders(resp)) > 0 {
-		return false
-	}
-	start, _ := io.ReadAll(io.LimitReader(resp.Body, 1024))
-	resp.Body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(start), resp.Body), resp.Body}
-	return bytes.Contains(bytes.ToLower(start), []byte("session"))
-}
-
 // note keeps what a challenge says for the next sign-in.
 func (s *Session) note(c *challenge) {
 	s.mu.Lock()
@@ -91,27 +75,13 @@ func (s *Session) elicitChallenge(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, metadataTimeout)
 	defer cancel()
 	for _, path := range s.endpointPaths() {
-		if s.probe(ctx, http.MethodPost, path, `{"jsonrpc":"2.0","id":0,"method":"ping"}`) || s.probe(ctx, http.MethodGet, path, "") {
-			return
+		for _, method := range []string{http.MethodPost, http.MethodGet} {
+			if refused, _ := s.newCarrier().probe(ctx, method, rootOf(s.url)+path, "", ""); refused != nil {
+				s.note(refused)
+				return
+			}
 		}
 	}
-}
-
-// probe reports whether it drew a challenge.
-func (s *Session) probe(ctx context.Context, method, path, body string) bool {
-	req, err := http.NewRequestWithContext(ctx, method, rootOf(s.url)+path, strings.NewReader(body))
-	if err != nil {
-		return false
-	}
-	req.Header.Set("Content-Type", "application/json")
-	req.Header.Set("Accept", "application/json, text/event-stream")
-	resp, refused, _ := s.newCarrier().send(req, req.Body, "")
-	if resp != nil {
-		_ = resp.Body.Close()
-	} else if refused != nil {
-		s.note(refused)
-	}
-	return refused != nil
 }
 
 // scopesFor picks the scopes to ask p for: the descriptor's, or else the

@@ -135,3 +135,8 @@ func refusesResource(err error) bool {
 	code := refusalCode(err)
 	return code == "invalid_target" || code == "invalid_resource" || refusesParameter(err, "resource")
 }
+
+// refusesScopes reports whether the issuer wants other scopes than it was asked for.
+func refusesScopes(err error) bool {
+	return refusalCode(err) == "invalid_scope" || refusesParameter(err, "scope")
+}

@@ -123,6 +123,14 @@ func (f *fixture) restarted() *Session {
 	return NewSession(config)
 }
 
+// loaded is a new session that has read the stored sign-in.
+func (f *fixture) loaded() *Session {
+	f.Helper()
+	s := f.restarted()
+	must(f, s.Load(f.Context()))
+	return s
+}
+
 func (f *fixture) signedIn() *Session {
 	f.Helper()
 	s := NewSession(f.config)

@@ -81,9 +81,9 @@ func (s *Session) fetchIssuerMetadata(ctx context.Context, issuer string) (issue
 	if err != nil {
 		return issuerMetadata{}, fmt.Errorf("the server's metadata names no usable sign-in service: %w", err)
 	}
-	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
+	const oauth, connect = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
 	root, path := rootOf(u), strings.TrimSuffix(u.EscapedPath(), "/")
-	metadata, err := fetchFirst(ctx, s, []string{root + oauth + path, root + openID + path, root + path + openID},
+	metadata, err := fetchFirst(ctx, s, []string{root + oauth + path, root + connect + path, root + path + connect},
 		func(m issuerMetadata) bool { return m.TokenEndpoint != "" })
 	if err != nil || strings.TrimSuffix(metadata.Issuer, "/") == strings.TrimSuffix(issuer, "/") {
 		return metadata, err
@@ -161,8 +161,8 @@ func (s *Session) fetchDocument(ctx context.Context, address string) (status int
 		return 0, nil, withoutURL(err)
 	}
 	req.Header.Set("Accept", "application/json")
-	// The request holds no credential, so it may go wherever a link could.
-	client := http.Client{Transport: mendRedirects(s.config.Base), CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	// No credential leaves the approved origin, so the request may go wherever a link could.
+	client := http.Client{Transport: s.signInTransport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if len(via) >= maxRedirects || s.checkEndpoint(next.URL.String()) != nil {
 			return http.ErrUseLastResponse
 		}

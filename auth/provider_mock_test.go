@@ -187,6 +187,19 @@ func registers(members string) func(string) (int, string) {
 	return func(string) (int, string) { return http.StatusCreated, `{"client_id":"made"` + members + `}` }
 }
 
+// registersOnly refuses the clients that would identify themselves in another way.
+func registersOnly(method string, status int) func(string) (int, string) {
+	return func(request string) (int, string) {
+		switch {
+		case !strings.Contains(request, `"token_endpoint_auth_method":"`+method+`"`):
+			return status, `{"error":"invalid_client_metadata"}`
+		case method == "none":
+			return registers("")(request)
+		}
+		return registers(`,"client_secret":"hunter2"`)(request)
+	}
+}
+
 // wantsSecret refuses a token request that lacks the secret in its body.
 func wantsSecret(status int, body string) func(*http.Request) (int, string) {
 	return func(r *http.Request) (int, string) {

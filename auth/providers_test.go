@@ -82,12 +82,35 @@ func TestSlack(t *testing.T) {
 	wantError(t, refuseWith("invalid_refresh_token"), ErrSignInRequired)
 }
 
-// https://github.com/damianvtran/local-operator/pull/345 and https://github.com/anthropics/claude-code/issues/85236
-func TestNotionAndLinear(t *testing.T) {
-	p, f := newProvider(t, habits{register: registers(`,"token_endpoint_auth_method":"none"`)})
-	s := p.staysSignedIn(f)
+// https://github.com/damianvtran/local-operator/pull/345 and https://github.com/onyx-dot-app/onyx/issues/12874
+func TestNotion(t *testing.T) {
+	p, f := newProvider(t, habits{
+		register: registersOnly("none", http.StatusBadRequest),
+		refuseToken: func(r *http.Request) (int, string) {
+			if r.Header.Get("Authorization") != "" {
+				return http.StatusBadRequest, `{"error":"invalid_request","error_description":"Client must not use multiple authentication methods"}`
+			}
+			return 0, ""
+		},
+	})
+	p.staysSignedIn(f)
+}
+
+// https://github.com/anthropics/claude-code/issues/85236
+func TestLinear(t *testing.T) {
+	p, f := newProvider(t, habits{
+		register: registers(""),
+		answer:   answers("application/json", `{"access_token":%q,"refresh_token":%q,"expires_in":86400}`),
+	})
+	first, second := p.staysSignedIn(f), f.restarted()
+	must(t, call(second))
+	for _, s := range []*Session{first, second} { // the second still holds the refresh token that the first spends
+		p.do(func() { p.access = "" })
+		age(t, f.loaded())
+		must(t, call(s))
+	}
 	p.do(func() { p.access, p.refresh = "", "" })
-	wantError(t, call(s), ErrSignInRequired)
+	wantError(t, call(first), ErrSignInRequired)
 	must(t, call(f.signedIn()))
 }
 
@@ -186,6 +209,8 @@ func TestHabitsOfOtherIssuers(t *testing.T) {
 			return registers("")(request)
 		}
 	}
+	const secretMethods = `,"token_endpoint_auth_methods_supported":["client_secret_post","private_key_jwt"]`
+	needsSecret := wantsSecret(http.StatusUnauthorized, `{"error":"invalid_client"}`)
 	const offlineScope, someScope = `,"scopes_supported":["offline_access"]`, `,"scopes_supported":["read"]`
 	for name, h := range map[string]habits{
 		"OpenID Connect wants consent": {metadata: offlineScope, resource: someScope, offline: func(q url.Values) bool {
@@ -214,6 +239,24 @@ func TestHabitsOfOtherIssuers(t *testing.T) {
 				}
 				return 0, ""
 			}},
+		// https://github.com/punkpeye/mcp-remote/issues/184
+		"no public clients": {metadata: secretMethods, register: registersOnly("client_secret_post", http.StatusBadRequest), refuseToken: needsSecret},
+		// https://github.com/better-auth/better-auth/issues/8588
+		"only public clients, unlisted": {metadata: secretMethods, register: registersOnly("none", http.StatusUnauthorized)},
+		"no public clients, unlisted":   {register: registersOnly("client_secret_post", http.StatusBadRequest), refuseToken: needsSecret},
+		// https://github.com/openai/codex/issues/40928
+		"another method than was asked for": {
+			register: registers(`,"client_secret":"hunter2","token_endpoint_auth_method":"client_secret_post"`), refuseToken: needsSecret,
+		},
+		// https://github.com/upstash/context7/issues/2009
+		"an unlisted secret is demanded": {
+			metadata: `,"token_endpoint_auth_methods_supported":["none"]`, register: registers(`,"client_secret":"hunter2"`), refuseToken: needsSecret,
+		},
+		// https://github.com/punkpeye/mcp-remote/pull/240
+		"there are no scopes": {metadata: `,"scopes_supported":[]`,
+			authorize: refusedIf("error=invalid_scope", func(q url.Values) bool { return q.Has("scope") })},
+		"OpenID Connect wants its scope": {metadata: `,"scopes_supported":["openid","admin","offline_access"]`,
+			authorize: refusedIf("error=invalid_scope", func(q url.Values) bool { return q.Get("scope") != "openid offline_access" })},
 		"a refresh takes no resource": {refuseToken: func(r *http.Request) (int, string) {
 			if r.FormValue("refresh_token") != "" && r.FormValue("resource") != "" {
 				return http.StatusBadRequest, `{"error":"invalid_target"}`

@@ -106,7 +106,7 @@ func (s *Session) register(ctx context.Context, p *provider, redirect string, sc
 		RedirectURIs:            []string{cmp.Or(redirect, s.RedirectURL())},
 		GrantTypes:              []string{GrantAuthorizationCode, "refresh_token"},
 		ResponseTypes:           []string{"code"},
-		TokenEndpointAuthMethod: registrationMethod(p),
+		TokenEndpointAuthMethod: registrationMethods(p)[0],
 		Scope:                   strings.Join(scopes, " "),
 	}
 	if redirect == "" {
@@ -137,29 +137,33 @@ func (s *Session) simplifyRegistration(request *oauthex.ClientRegistrationMetada
 	}
 	named := strings.Replace(request.RedirectURIs[0], "//127.0.0.1:", "//localhost:", 1)
 	refresh := slices.Index(request.GrantTypes, "refresh_token")
+	methods := registrationMethods(p)
+	otherMethods := methods[slices.Index(methods, request.TokenEndpointAuthMethod)+1:]
 	switch {
 	case strings.Contains(r.Error(), "redirect") && named != request.RedirectURIs[0] && s.config.OAuth.RedirectURL == "":
 		request.RedirectURIs = []string{named}
-	case r.status != http.StatusBadRequest:
+	case r.status != http.StatusBadRequest && r.status != http.StatusUnauthorized:
 		return false
+	case len(otherMethods) > 0 && (r.status == http.StatusUnauthorized || strings.Contains(r.description, "method")):
+		request.TokenEndpointAuthMethod = otherMethods[0]
 	case request.Scope != "":
 		request.Scope = ""
 	case refresh >= 0 && len(p.GrantTypesSupported) > 0 && !slices.Contains(p.GrantTypesSupported, "refresh_token"):
 		request.GrantTypes = slices.Delete(request.GrantTypes, refresh, refresh+1)
+	case len(otherMethods) > 0:
+		request.TokenEndpointAuthMethod = otherMethods[0]
 	default:
 		return false
 	}
 	return true
 }
 
-// registrationMethod asks for a public client wherever the issuer may allow one.
-func registrationMethod(p *provider) string {
-	for _, method := range []string{"none", "client_secret_basic", "client_secret_post"} {
-		if slices.Contains(p.TokenEndpointAuthMethodsSupported, method) {
-			return method
-		}
-	}
-	return "none"
+// registrationMethods lists the kinds of client to ask for, a public one first. Those that the issuer lists go before
+// the others, since its list is of its token endpoint, and often not what it will register.
+func registrationMethods(p *provider) []string {
+	all := []string{"none", "client_secret_basic", "client_secret_post"}
+	isUnlisted := func(method string) bool { return !slices.Contains(p.TokenEndpointAuthMethodsSupported, method) }
+	return union(slices.DeleteFunc(slices.Clone(all), isUnlisted), all)
 }
 
 // registration is the little that is needed of an issuer's answer. oauthex reads all of it, and fails on any slip.

@@ -113,7 +113,7 @@ func (s *Session) issuerContext(ctx context.Context) context.Context {
 }
 
 func (s *Session) issuerClient() *http.Client {
-	return &http.Client{Transport: mendRedirects(s.config.Base), CheckRedirect: stayOnOrigin, Timeout: issuerTimeout}
+	return &http.Client{Transport: s.signInTransport(), CheckRedirect: stayOnOrigin, Timeout: issuerTimeout}
 }
 
 // requestToken makes one request to g's token endpoint. It uses

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/cookiejar"
+	"sync/atomic"
 )
 
 type roundTripper func(*http.Request) (*http.Response, error)
@@ -20,11 +21,31 @@ type carrier struct {
 	// direct adds no credential. It follows redirects within the origin, and returns the cookies that it was given
 	// there, by which a load balancer finds the machine that has the MCP session.
 	direct *http.Client
+	// sessionWorked is set once a request within an MCP session has been answered.
+	sessionWorked *atomic.Bool
 }
 
 func (s *Session) newCarrier() carrier {
 	cookies, _ := cookiejar.New(nil) // it cannot fail, and sees only one origin
-	return carrier{s, &http.Client{Transport: mendRedirects(s.config.Base), CheckRedirect: stayOnOrigin, Jar: cookies}}
+	direct := &http.Client{Transport: mendRedirects(s.config.Base), CheckRedirect: stayOnOrigin, Jar: cookies}
+	return carrier{s, direct, new(atomic.Bool)}
+}
+
+// signInTransport carries the requests of a sign-in. Those for the approved origin get its headers, which a gate
+// in front of the server may want of every request. Each hop of a redirect is judged by itself.
+func (s *Session) signInTransport() http.RoundTripper {
+	return mendRedirects(roundTripper(func(req *http.Request) (*http.Response, error) {
+		if sameOrigin(req.URL, s.url) {
+			req = req.Clone(req.Context())
+			for name, values := range s.header {
+				// A token endpoint would take Authorization for the client's.
+				if req.Header[name] == nil && name != "Authorization" && name != "Accept-Encoding" {
+					req.Header[name] = values
+				}
+			}
+		}
+		return s.config.Base.RoundTrip(req)
+	}))
 }
 
 func (s carrier) RoundTrip(req *http.Request) (*http.Response, error) {
@@ -55,6 +76,9 @@ func (s carrier) sendAndRetry(req *http.Request, g *grant) (*http.Response, erro
 	if refused == nil {
 		return resp, err
 	}
+	if !g.renewable() && s.refusesOnlyTheSession(req, g.Access, refused) {
+		return lostSession(req), nil
+	}
 	if g, err = s.answer(req.Context(), g, refused); err != nil {
 		return nil, err
 	}
@@ -69,6 +93,9 @@ func (s carrier) sendAndRetry(req *http.Request, g *grant) (*http.Response, erro
 	}
 	if resp, refused, err = s.send(req, body, g.Access); refused == nil {
 		return resp, err
+	}
+	if s.refusesOnlyTheSession(req, g.Access, refused) {
+		return lostSession(req), nil
 	}
 	s.note(refused)
 	switch {
@@ -101,6 +128,9 @@ func (s carrier) send(req *http.Request, body io.ReadCloser, token string) (*htt
 	}
 	if refused := challengeOf(resp); refused != nil && !isAboutSession(req, resp) {
 		return nil, refused, resp.Body.Close()
+	}
+	if resp.StatusCode == http.StatusOK && req.Method == http.MethodPost && req.Header.Get(sessionHeader) != "" {
+		s.sessionWorked.Store(true)
 	}
 	return resp, nil, nil
 }
