@@ -2,6 +2,9 @@ module mcptray
 
 go 1.26.0
 
+// Company proxies issue certificates with negative serial numbers, which other clients accept.
+godebug x509negativeserial=1
+
 require (
 	fyne.io/fyne/v2 v2.7.1
 	fyne.io/systray v1.12.2

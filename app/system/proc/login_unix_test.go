@@ -76,6 +76,18 @@ func TestHangingLoginShell(t *testing.T) {
 	}
 }
 
+func TestALoginShellThatFailedOnceIsAskedAgain(t *testing.T) {
+	_, s := withProfile(t, `test -e ~/mended || exit; export FROM_PROFILE=yes`)
+	if _, found := s.LookupEnv("FROM_PROFILE"); found {
+		t.Fatal("the shell answered")
+	}
+	must(t, os.WriteFile(filepath.Join(os.Getenv("HOME"), "mended"), nil, 0o600))
+	s.login.at = s.login.at.Add(-loginRetry)
+	if got, _ := s.LookupEnv("FROM_PROFILE"); got != "yes" {
+		t.Errorf("FROM_PROFILE is %q", got)
+	}
+}
+
 func TestMissingLoginShell(t *testing.T) {
 	t.Setenv("SHELL", filepath.Join(scratchHome(t), "absent"))
 	if _, err := NewSpawner(t.TempDir()).LookPath("sh"); err != nil {

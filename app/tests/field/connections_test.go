@@ -89,6 +89,11 @@ func TestHabitsOfLocalServers(t *testing.T) {
 		"picky-with-no-id", // https://github.com/helidon-io/helidon-mcp/issues/65
 		"exits-on-probe",   // https://github.com/github/copilot-cli/issues/4809
 		"latin1",           // https://github.com/DeusData/codebase-memory-mcp/issues/511
+		"ignores-probe",    // https://github.com/MayDay-wpf/snow-app/pull/56
+		"logs-first",       // https://github.com/modelcontextprotocol/python-sdk/issues/192
+		"waits-for-roots",  // https://github.com/ChromeDevTools/chrome-devtools-mcp/issues/2476
+		"strict-order",     // https://github.com/modelcontextprotocol/rust-sdk/issues/704
+		"float-ids",
 	} {
 		t.Run(habit, func(t *testing.T) {
 			u := owner.in(t)
@@ -122,6 +127,8 @@ func TestLostSessionIsReplaced(t *testing.T) {
 		"unavailable": whenLost(503, failure("null", -32001, "Service Unavailable: MCP session is unknown")),
 		// https://github.com/helidon-io/helidon-mcp/pull/152
 		"empty-reply": whenLost(404, `{"jsonrpc":"2.0","id":$ID}`),
+		// https://github.com/punkpeye/mcp-proxy/issues/108
+		"blames-the-token": whenLost(401, "", "WWW-Authenticate", `Bearer error="invalid_token"`),
 		// https://github.com/punkpeye/fastmcp/issues/121
 		"wrapped-by-a-proxy": whenLost(500, `{"error":"Error POSTing to endpoint (HTTP 400): No valid session ID provided"}`),
 	}, func(t *testing.T, s *site, c *client, id string) {

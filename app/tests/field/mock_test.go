@@ -152,13 +152,27 @@ func (u user) approveLocal(habit string) {
 }
 
 func serveStdio(habit string) {
+	var previous string
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
 		m := parse(lines.Bytes())
+		isOutOfOrder := previous == "initialize" && m.Method != "notifications/initialized"
+		previous = m.Method
 		reply := m.plainReply()
 		isPicky := m.Method == "initialize" && bytes.Contains(m.Params.Capabilities, []byte(`"tools"`))
 		switch {
-		case m.ID == nil:
+		case habit == "strict-order" && isOutOfOrder:
+			return
+		case m.ID == nil, habit == "ignores-probe" && m.Method == "server/discover":
 			continue
+		case habit == "logs-first":
+			fmt.Println(`{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"busy"}}`)
+		case habit == "waits-for-roots" && strings.HasPrefix(m.Method, "tools/"):
+			fmt.Println(`{"jsonrpc":"2.0","id":"roots","method":"roots/list"}`)
+			for answered := false; !answered && lines.Scan(); {
+				answered = string(parse(lines.Bytes()).ID) == `"roots"`
+			}
+		case habit == "float-ids":
+			reply = strings.Replace(reply, `"id":`+string(m.ID), `"id":`+string(m.ID)+".0", 1)
 		case habit == "exits-on-probe" && m.Method == "server/discover":
 			return
 		case habit == "picky" && isPicky:

@@ -3,17 +3,26 @@
 package field
 
 import (
+	"bytes"
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
 	"io"
+	"math/big"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"mcptray/app/control"
 	"mcptray/app/tests/built"
@@ -40,6 +49,49 @@ func TestPrivateAuthority(t *testing.T) {
 	u.run("restart", "inner")
 	equal(t, "state", u.server("inner").State, control.Ready)
 	says(t, u.connect().call("inner"), done)
+}
+
+// Proxies that open TLS make such certificates, which Node and curl accept: https://github.com/databricks/cli/issues/2499
+func TestCertificateWithANegativeSerialNumber(t *testing.T) {
+	t.Parallel()
+	public, private, err := ed25519.GenerateKey(nil)
+	must(t, err)
+	serial := []byte{0x7f, 1, 2, 3, 4, 5, 6, 7}
+	template := &x509.Certificate{
+		SerialNumber: new(big.Int).SetBytes(serial), NotAfter: time.Now().Add(time.Hour), IPAddresses: []net.IP{{127, 0, 0, 1}},
+	}
+	certificate, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	must(t, err)
+	// Go makes no such certificate, so the sign is changed afterwards. The parsed one points into the same bytes.
+	parsed, err := x509.ParseCertificate(certificate)
+	must(t, err)
+	certificate[bytes.Index(certificate, serial)] = 0x80
+	copy(certificate[len(certificate)-ed25519.SignatureSize:], ed25519.Sign(private, parsed.RawTBSCertificate))
+
+	server := httptest.NewUnstartedServer(&site{})
+	server.TLS = &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{certificate}, PrivateKey: private, Leaf: parsed}}}
+	server.StartTLS()
+	t.Cleanup(func() { stop(server) })
+	u := newUser(t)
+	authority := u.write("authority.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
+	u.write(".profile", "export NODE_EXTRA_CA_CERTS="+authority+"\n")
+	u.approveURL("inner", server.URL)
+	says(t, u.connect().call("inner"), done)
+}
+
+func TestRestartFindsAProgramThatWasJustInstalled(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.describe("late", "- **Command**: `late-server "+serverRole+" sound`")
+	says(t, u.try("approve", "late", "--yes"), "not found")
+
+	program, err := os.Executable()
+	must(t, err)
+	folder := filepath.Dir(u.write("tools/README", ""))
+	must(t, os.Symlink(program, filepath.Join(folder, "late-server")))
+	u.write(".profile", "export PATH="+folder+":$PATH\n")
+	u.run("restart", "late")
+	says(t, u.connect().call("late"), done)
 }
 
 // onlyLoopback is a network in which a request that misses the proxy can go nowhere.

@@ -59,12 +59,16 @@ func inflate(body *bufio.Reader) (io.Reader, error) {
 	return flate.NewReader(body), nil
 }
 
+const byteOrderMark = "\ufeff"
+
 // holdsEvents tells an event stream from plain JSON by its start, since servers label each as the other.
+// It takes a byte order mark off the body, as fetch does.
 func holdsEvents(resp *http.Response) bool {
 	start := make([]byte, 16)
-	n, _ := io.ReadAtLeast(resp.Body, start, 1) // the next read meets the error again
-	resp.Body = rereadBody{io.MultiReader(bytes.NewReader(start[:n]), resp.Body), resp.Body}
-	text := strings.TrimSpace(string(start[:n]))
+	n, _ := io.ReadAtLeast(resp.Body, start, len(byteOrderMark)+1) // the next read meets the error again
+	start = bytes.TrimPrefix(start[:n], []byte(byteOrderMark))
+	resp.Body = rereadBody{io.MultiReader(bytes.NewReader(start), resp.Body), resp.Body}
+	text := strings.TrimSpace(string(start))
 	if strings.HasPrefix(text, "{") || strings.HasPrefix(text, "[") {
 		return false
 	}

@@ -12,8 +12,12 @@ import (
 	"mcptray/app/system/retry"
 )
 
-// httpHandshake bounds the handshake with a server that is listening.
-const httpHandshake = time.Minute
+const (
+	// httpHandshake bounds the handshake with a server that is listening.
+	httpHandshake = time.Minute
+	// endpointPatience is how long the older transport's first event is waited for before the newer one is tried.
+	endpointPatience = 3 * time.Second
+)
 
 var errSilent = errors.New("the server did not answer within a minute")
 
@@ -72,23 +76,34 @@ func (h *handshake) findEndpoint(ctx context.Context) (*Greeting, error) {
 	return greeting, err
 }
 
-// findTransport tries Streamable HTTP and then the older SSE transport.
+// findTransport tries Streamable HTTP and then the older SSE transport. If that one is named it gets a short try
+// first, since many servers have left it and kept their address.
 func (h *handshake) findTransport(ctx context.Context, address *url.URL) (*Greeting, error) {
-	var refusal error
-	if !h.target.SSE {
-		h.useRemote(address)
-		greeting, err := h.negotiate(ctx)
-		if !h.refused(err) {
-			return greeting, err
+	if h.target.SSE {
+		short, cancel := context.WithTimeout(ctx, endpointPatience)
+		defer cancel()
+		if err := h.useRemote(address).openSSE(short); err == nil {
+			return h.overSSE(ctx)
+		} else if ctx.Err() != nil || !h.refused(err) && short.Err() == nil {
+			return nil, err
 		}
-		refusal = err
 	}
-	if err := h.useRemote(address).openSSE(ctx); err != nil {
-		if refusal != nil && h.refused(err) {
-			return nil, refusal
-		}
+	h.useRemote(address)
+	greeting, refusal := h.negotiate(ctx)
+	if !h.refused(refusal) {
+		return greeting, refusal
+	}
+	switch err := h.useRemote(address).openSSE(ctx); {
+	case err == nil:
+		return h.overSSE(ctx)
+	case h.refused(err) && !h.target.SSE:
+		return nil, refusal
+	default:
 		return nil, err
 	}
+}
+
+func (h *handshake) overSSE(ctx context.Context) (*Greeting, error) {
 	h.known = Eras{Legacy: true}
 	return h.initialize(ctx)
 }

@@ -28,6 +28,10 @@ const (
 	// streamWait is how long a start waits for the stream of notifications. Some servers
 	// send its headers only with the first event.
 	streamWait = 300 * time.Millisecond
+	// streamTrial is how long the first request may go unanswered before an open stream is taken to be in its way.
+	streamTrial = 3 * time.Second
+	// endpointGrace is how long a reply may follow the event that begins the older transport.
+	endpointGrace = time.Second
 )
 
 var errBroken = errors.New("the connection broke before the reply came; the call may or may not have run")
@@ -54,7 +58,7 @@ func (s *eventStream) read(body io.Reader, handle func(*wire.Message)) {
 	var data []byte
 	id, complete := s.lastID, true
 	_ = reader.Lines(func(line []byte, whole bool) {
-		line = bytes.TrimSuffix(bytes.TrimPrefix(line, []byte("\ufeff")), []byte("\r"))
+		line = bytes.TrimSuffix(bytes.TrimPrefix(line, []byte(byteOrderMark)), []byte("\r"))
 		field, value, _ := bytes.Cut(line, []byte(":"))
 		value = bytes.TrimPrefix(value, []byte(" "))
 		switch string(field) {
@@ -85,9 +89,13 @@ func (s *eventStream) read(body io.Reader, handle func(*wire.Message)) {
 		}
 		s.lastID, name, data, complete = id, "", nil, true
 	})
+	// Some servers leave out the blank line after their last event. One that was cut short does not parse.
+	if len(data) > 0 && complete && (name == "" || name == "message") && deliverWhole(reader, bytes.TrimSpace(data), handle) {
+		s.lastID = id
+	}
 }
 
-// deliverWhole spares a large message the copy, if it is all on one line as it nearly always is.
+// deliverWhole passes on text if it is a whole message. That spares a large one the copy, as it is nearly always one line.
 func deliverWhole(reader *wire.Reader, line []byte, handle func(*wire.Message)) (delivered bool) {
 	reader.Deliver(line, true, func(m *wire.Message) {
 		if delivered = m.Fault == nil; delivered {
@@ -120,6 +128,15 @@ func (r *remote) openStream(ctx context.Context, s *eventStream) (io.ReadCloser,
 func (r *remote) followAnswer(ctx context.Context, body io.ReadCloser, answer *answer) error {
 	var stream eventStream
 	var cutOff *time.Timer
+	if r.link.conn.greeting.Load() == nil {
+		// Some servers of the older transport take a POST for the GET that opens their stream, and never reply.
+		giveUp := time.AfterFunc(httpHandshake, func() {
+			r.link.fail(answer.request.serial, fmt.Errorf("%w: it opens a stream of the older transport", errUnusable))
+			r.abandon(answer.request.serial)
+		})
+		defer giveUp.Stop()
+		stream.endpoint = func(string) { giveUp.Reset(endpointGrace) }
+	}
 	for tries := 0; tries < maxResumptions; tries++ {
 		if before := stream.lastID; body != nil {
 			stream.read(body, func(m *wire.Message) {
@@ -150,25 +167,48 @@ func (r *remote) followAnswer(ctx context.Context, body io.ReadCloser, answer *a
 // listen keeps open the stream on which a legacy server speaks outside of any request.
 func (r *remote) listen(ctx context.Context) {
 	r.mu.Lock()
-	initialized, oldSSE := r.initialized, r.oldSSE
+	initialized, oldSSE, hasSession := r.initialized, r.oldSSE, r.session != ""
 	r.mu.Unlock()
 	if oldSSE {
 		return
 	}
 	waiting, tried := context.WithTimeout(ctx, streamWait)
 	defer tried()
+	listening, stop := context.WithCancel(r.link.ctx)
+	if !hasSession {
+		r.streamOnTrial.Store(&stop)
+	}
 	go func() {
+		defer stop()
 		<-initialized
-		r.keepListening(tried)
+		r.keepListening(listening, tried)
 	}()
 	<-waiting.Done()
 }
 
-func (r *remote) keepListening(tried func()) {
+// tryStream closes the stream of notifications if the request after its opening hangs, since some servers without
+// sessions serve one request at a time. If the answer is still long in coming, the stream was not in its way.
+func (r *remote) tryStream(sent posting) (answered func()) {
+	if sent.serial == 0 {
+		return func() {}
+	}
+	stop, began := r.streamOnTrial.Swap(nil), time.Now()
+	if stop == nil {
+		return func() {}
+	}
+	trial := time.AfterFunc(streamTrial, *stop)
+	return func() {
+		if !trial.Stop() && time.Since(began) > streamTrial+time.Second {
+			go r.listen(r.link.ctx)
+		}
+	}
+}
+
+func (r *remote) keepListening(ctx context.Context, tried func()) {
 	var stream eventStream
 	opened, backoff := false, retry.Backoff{Last: maxRetry}
-	backoff.Loop(r.link.ctx, func() (done bool) {
-		body, err := r.openStream(r.link.ctx, &stream)
+	backoff.Loop(ctx, func() (done bool) {
+		body, err := r.openStream(ctx, &stream)
 		r.listening.Store(err == nil)
 		defer r.listening.Store(false)
 		tried()

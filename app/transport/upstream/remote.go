@@ -44,6 +44,10 @@ type remote struct {
 	link *link
 	// lost is set once the session is known to be gone, and listening while the stream of notifications is open.
 	lost, listening atomic.Bool
+	// hidesRevision is set for a server that agrees on a revision, and then refuses the header that names it.
+	hidesRevision atomic.Bool
+	// streamOnTrial ends the stream of notifications. The first request takes it.
+	streamOnTrial atomic.Pointer[context.CancelFunc]
 
 	mu       sync.Mutex
 	address  *url.URL // where messages are posted
@@ -137,7 +141,7 @@ func (r *remote) do(ctx context.Context, method string, body []byte, header http
 	if body != nil {
 		req.Header.Set("Content-Type", "application/json")
 	}
-	if greeting := r.link.conn.greeting.Load(); greeting != nil {
+	if greeting := r.link.conn.greeting.Load(); greeting != nil && !r.hidesRevision.Load() {
 		req.Header.Set(wire.HeaderRevision, greeting.Revision)
 	}
 	if session != "" {
@@ -161,7 +165,9 @@ func (r *remote) post(ctx context.Context, sent posting) error {
 	if r.lost.Load() {
 		return ErrExpired
 	}
+	answered := r.tryStream(sent)
 	resp, err := r.do(ctx, http.MethodPost, sent.body, sent.header)
+	answered()
 	if broken, ok := errors.AsType[*net.OpError](err); ok && broken.Op == "read" || errors.Is(err, io.EOF) {
 		return fmt.Errorf("%w (%w)", errBroken, err)
 	} else if err != nil {
@@ -169,11 +175,18 @@ func (r *remote) post(ctx context.Context, sent posting) error {
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode/100 != 2 {
-		return r.refusal(ctx, resp, sent)
+		err := r.refusal(ctx, resp, sent)
+		// This is the first message with the header, and may be sent twice.
+		if sent.method == wire.Initialized && err != nil && blame(err) == theRevision && !r.hidesRevision.Swap(true) {
+			return r.post(ctx, sent)
+		}
+		return err
 	}
 	r.mu.Lock()
-	if sent.method == wire.Initialize {
-		r.session = resp.Header.Get(wire.HeaderSession)
+	// The official clients take a session's id from any answer, so servers get away with naming it late or anew.
+	greeting, session := r.link.conn.greeting.Load(), resp.Header.Get(wire.HeaderSession)
+	if sent.method == wire.Initialize || session != "" && greeting != nil && !greeting.Modern() {
+		r.session = session
 	}
 	oldSSE := r.oldSSE
 	r.mu.Unlock()
@@ -200,7 +213,9 @@ func readAnswer(resp *http.Response, answer *answer) error {
 	if err := reader.Whole(answer.take); err != nil {
 		return err
 	}
-	if !answer.done {
+	if answer.misaddressed && !answer.done {
+		return fmt.Errorf("%w: it has another request's id; the call may have run", errUnusable)
+	} else if !answer.done {
 		return fmt.Errorf("%w: it is %q, not JSON-RPC; check the URL", errUnusable, resp.Header.Get("Content-Type"))
 	}
 	return nil
@@ -213,6 +228,8 @@ type answer struct {
 	request posting
 	// begun is set by the first message, after which the request has certainly run, and done by the reply.
 	begun, done bool
+	// misaddressed is set by a reply with another id.
+	misaddressed bool
 }
 
 func (a *answer) take(batch *wire.Message) {
@@ -230,6 +247,7 @@ func (a *answer) take(batch *wire.Message) {
 			}
 		}
 		if m.Fault == nil {
+			a.misaddressed = a.misaddressed || m.IsReply() && !a.done
 			a.link.receive(m, serial)
 		}
 	})

@@ -242,6 +242,10 @@ func Serial(id []byte) uint64 {
 	if text := Unquote(id); text != nil {
 		id = text // some peers answer a number with a string
 	}
+	// Peers whose only numbers are floats answer 7 with 7.0.
+	if whole, fraction, isFloat := bytes.Cut(id, []byte(".")); isFloat && len(bytes.Trim(fraction, "0")) == 0 {
+		id = whole
+	}
 	serial, err := strconv.ParseUint(string(id), 10, 64)
 	if err != nil {
 		return 0
