@@ -45,7 +45,7 @@ install: build ## install under PREFIX (staged in DESTDIR, if set)
 	.ci/install "$(PREFIX)" "$(DESTDIR)"
 
 test: ## run the tests with the race detector, on a private desktop on Linux
-	@.ci/setup build desktop npm uv
+	@.ci/setup build desktop npm uv musl
 	$(WITH_NODE) $(WITH_DESKTOP) go test -race -timeout 30m ./...
 	cd .ci/gatebench && go test ./...
 	@command -v uv >/dev/null || echo "skipped: the tests of Python packages, because uv is not installed"

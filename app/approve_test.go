@@ -27,7 +27,7 @@ func TestNothingRunsOrShowsBeforeApproval(t *testing.T) {
 	equal(w, "starts", w.starts("notes"), 0)
 
 	w.approve("notes", control.Ready)
-	w.expectAnswer("notes__env", "HOME", w.home.User)
+	w.expectAnswer("notes__env", "HOME", w.privateHome("notes"))
 }
 
 func TestDecisionsLastAcrossRestarts(t *testing.T) {
@@ -115,7 +115,7 @@ func TestRemovedFileStopsAndComesBack(t *testing.T) {
 	w.expect("notes", control.Unreadable)
 	w.dropLocal("notes", nil)
 	w.expect("notes", control.Ready)
-	w.expectAnswer("notes__env", "HOME", w.home.User)
+	w.expectAnswer("notes__env", "HOME", w.privateHome("notes"))
 }
 
 func TestAnApprovedIDStaysWithItsFile(t *testing.T) {
@@ -218,7 +218,7 @@ func TestPauseStopsCallsAndKeepsLists(t *testing.T) {
 	equal(w, "tools", len(w.tools()), 2)
 	w.expectRefusal("notes__env", "paused")
 	call(w, control.SetSettings, control.SettingsChange{Paused: new(false)})
-	w.expectAnswer("notes__env", "HOME", w.home.User)
+	w.expectAnswer("notes__env", "HOME", w.privateHome("notes"))
 }
 
 func TestCopiedHomeLeavesTheOriginalAlone(t *testing.T) {

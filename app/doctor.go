@@ -25,6 +25,7 @@ func (d doctor) examine(ctx context.Context, repair bool) (control.Diagnosis, er
 	if d.options.TrayHost != nil {
 		checks = append(checks, d.checkTray())
 	}
+	checks = append(checks, d.checkSandbox())
 	checks = append(checks, d.checkRuntimes()...)
 	checks = append(checks, d.checkClients(ctx, repair)...)
 	for _, s := range d.book.All() {
@@ -129,6 +130,9 @@ func (d doctor) checkServer(s approval.Server) control.Check {
 		check.Verdict, check.Fix = control.Warning, "Mend its file, or run `mcptray revoke "+s.ID+"`."
 	case row.Why.Cause == control.SlowToStart, row.Why.Cause == control.ToolsDropped:
 		check.Verdict, check.Detail, check.Fix = control.Warning, row.Why.Sentence(), row.Why.Advice(s.ID)
+	case len(row.Denials) > 0:
+		check.Verdict, check.Detail = control.Warning, "the sandbox denied "+row.Denials[len(row.Denials)-1].String()
+		check.Fix = "Run `mcptray show " + s.ID + "` for the grant that allows it."
 	case len(s.PlainSecrets()) > 0:
 		check.Verdict, check.Fix = control.Warning, "Run `mcptray secret scrub "+s.ID+"`."
 		check.Detail = "its file holds " + strings.Join(s.PlainSecrets(), ", ") + " in plain text"

@@ -110,7 +110,7 @@ func TestDamagedFindingsCostNoServer(t *testing.T) {
 	damaged := strings.Repeat("damaged ", 1000)
 	w.write(w.home.Path("findings.db"), damaged)
 	w.start()
-	w.expectAnswer("one__env", "HOME", w.home.User)
+	w.expectAnswer("one__env", "HOME", w.privateHome("one"))
 	refused(w, control.SearchFindings, pattern.Query{}, "damaged")
 	left, err := os.ReadFile(w.home.Path("findings.db"))
 	w.must(err)

@@ -146,7 +146,7 @@ func (i importer) adopt(ctx context.Context, c candidate) error {
 	}
 	if err == nil {
 		request := control.ApproveRequest{Choice: shown.Choice, Token: shown.Token}
-		err = decide.grant(ctx, request, approval.Switch("", !c.Disabled), approval.Limit(c.Audience), approval.AdoptPackage)
+		err = decide.grant(ctx, request, approval.Switch("", !c.Disabled), approval.Limit(c.Audience), approval.AdoptPackage, approval.KeepAccess)
 	}
 	if errors.Is(err, auth.ErrNoKeyring) {
 		err = fmt.Errorf("%w; for a value that is no secret, import with --plain %s:NAME", err, c.ID)

@@ -1,8 +1,10 @@
 package app
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -22,6 +24,7 @@ import (
 	"mcptray/app/gateway"
 	"mcptray/app/launch"
 	"mcptray/app/launch/packages"
+	"mcptray/app/launch/sandbox/confine"
 	"mcptray/app/pool"
 	"mcptray/app/store"
 	"mcptray/app/store/activity"
@@ -47,13 +50,14 @@ type parts struct {
 	network      *network.Transport
 	vault        *auth.Vault
 
-	watcher  *discovery.Watcher
-	book     *book.Book
-	keeper   *credentials.Keeper
-	packages *packages.Store
-	pool     *pool.Pool
-	catalog  *catalog.Catalog
-	gateway  *gateway.Gateway
+	watcher   *discovery.Watcher
+	book      *book.Book
+	keeper    *credentials.Keeper
+	packages  *packages.Store
+	sandboxes *launch.Sandboxes
+	pool      *pool.Pool
+	catalog   *catalog.Catalog
+	gateway   *gateway.Gateway
 
 	clients  *clients.Manager
 	profiles *profiles.Profiles
@@ -94,7 +98,13 @@ func assemble(options Options, db *store.Store) (*parts, error) {
 	p.notices, errs[1] = notices.Open(notices.Options{
 		Store: db, Hub: &p.hub, Matters: news.matters, Quiet: func() bool { return p.settings.Get().Quiet },
 	})
-	p.book, errs[2] = book.Open(db, approval.Key(p.installation.MarkKey), p.serve)
+	p.sandboxes = &launch.Sandboxes{
+		Home: h, Denied: news.denied,
+		ClientConfigs: func() []string { return p.clientsFor(context.Background()).ConfigFiles() },
+		Programs:      sync.OnceValue(func() []string { return slices.Clip(ownPrograms(options)) }),
+	}
+	machine := approval.Machine{UserHome: h.User, NoSandbox: confine.Check}
+	p.book, errs[2] = book.Open(db, approval.Key(p.installation.MarkKey), machine, p.serve)
 	p.keeper, errs[3] = credentials.Open(credentials.Options{
 		Store: db, Vault: p.vault, Observer: news, Network: p.network,
 		MetadataURL: func() string { return p.settings.Get().ClientMetadataURL },

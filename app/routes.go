@@ -33,6 +33,7 @@ func routeServers(mux *control.Mux, p *parts) {
 	control.Handle(mux, control.GetLog, servers.log)
 	control.Do(mux, control.Switch, servers.setSwitch)
 	control.Do(mux, control.Configure, servers.configure)
+	control.Handle(mux, control.ChangeAccess, servers.changeAccess)
 	control.Handle(mux, control.Restart, servers.restart)
 	control.Do(mux, control.CancelStart, servers.cancelStart)
 

@@ -32,6 +32,7 @@ func (p *parts) serve(servers []approval.Server) {
 	p.catalog.Serve(policies...)
 	for _, s := range servers {
 		if s.Served() {
+			p.sandboxes.Log(s.ID).Settle(s.Approval.Sandbox)
 			p.pool.Set(p.specOf(s))
 		}
 	}
@@ -49,7 +50,7 @@ func policyOf(s approval.Server) catalog.Policy {
 
 func (p *parts) launcherOf(s approval.Server) launch.Launcher {
 	return launch.Launcher{
-		Home: p.home, Spawner: p.spawner, ID: s.ID, Approval: s.Approval, Account: p.keeper.Account(s.ID),
+		Home: p.home, Spawner: p.spawner, Sandboxes: p.sandboxes, ID: s.ID, Approval: s.Approval, Account: p.keeper.Account(s.ID),
 		Pins: launch.Pins{Store: p.packages, Get: p.book.Get, Change: p.book.Change, StopRunning: p.pool.StopRunning},
 	}
 }
@@ -93,6 +94,7 @@ func (p *parts) observe(s approval.Server) approval.Observed {
 		o.StartingFor = time.Since(status.StartingSince)
 		o.Slow = o.StartingFor >= pool.SlowStart
 	}
+	o.Denials = p.sandboxes.Log(s.ID).Open()
 	o.Want, _ = p.keeper.Account(s.ID).State()
 	return o
 }

@@ -33,7 +33,7 @@ func (p *parts) sweep(ctx context.Context, id string) error {
 	if !s.Clearing {
 		return err
 	}
-	if err = errors.Join(err, p.findings.Forget(ctx, id), p.retirePackage(ctx, s)); err != nil {
+	if err = errors.Join(err, p.findings.Forget(ctx, id), p.retirePackage(ctx, s), p.sandboxes.Forget(id)); err != nil {
 		return err
 	}
 	return p.book.Change(id, approval.Cleared)

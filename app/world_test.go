@@ -19,12 +19,14 @@ import (
 
 	"mcptray/app"
 	"mcptray/app/control"
+	"mcptray/app/launch/sandbox/confine"
 	"mcptray/app/system/home"
 	"mcptray/app/system/ipc"
 )
 
 // The test binary is also the servers that the tests approve.
 func TestMain(m *testing.M) {
+	confine.Enter()
 	if len(os.Args) > 2 && os.Args[1] == "serve" {
 		serveFolder(os.Args[2])
 		return
@@ -296,4 +298,12 @@ func equal[T comparable](w *world, what string, got, want T) {
 	if got != want {
 		w.Fatalf("%s: got %v, want %v", what, got, want)
 	}
+}
+
+// privateHome is the home folder that a newly approved server has.
+func (w *world) privateHome(id string) string {
+	if confine.Check() != nil {
+		return w.home.User
+	}
+	return w.home.Path("sandboxes", id, "home")
 }

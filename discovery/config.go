@@ -22,7 +22,7 @@ type configEntry struct {
 func (e configEntry) candidate(form form, source string) candidate {
 	launch := readEntry(e.node)
 	launch.Inputs = append(slices.Clip(launch.Inputs), e.inputs...)
-	proposal := Proposal{Launch: launch, Line: e.node.Line, Source: source}
+	proposal := Proposal{Launch: launch, Line: e.node.Line, Source: source, Access: readAccess(e.node)}
 	return candidate{Proposal: proposal, form: form, entry: e.node, name: e.name}
 }
 

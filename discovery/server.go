@@ -66,6 +66,7 @@ type Proposal struct {
 	Source string `json:"source,omitempty"`
 	// Unstated lists the parts of a language model's answer that the file does not hold.
 	Unstated []string `json:"unstated,omitempty"`
+	Access   *Access  `json:"access,omitempty"`
 }
 
 // Launch is all that an approval covers. It has a command, a URL, or both

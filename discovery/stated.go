@@ -21,7 +21,7 @@ func (p *page) readStatements() *tree.Node {
 	if p.addFrontMatter(stated) {
 		c.Source, at.Line = frontMatterSource, p.FrontMatter.Line
 	}
-	c.Launch = readEntry(stated)
+	c.Launch, c.Access = readEntry(stated), readAccess(stated)
 	if added, ok := readAddCommand(append([]string{c.Command}, c.Args...)); ok {
 		c.Launch = added.Launch
 	}

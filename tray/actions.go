@@ -42,6 +42,10 @@ func (t *tray) perform(ctx context.Context, action menu.Action) (failure string,
 	case menu.Switch:
 		_, err = control.Switch.Call(ctx, t.Control, control.SwitchRequest(a))
 		return "Could not switch " + a.ID, detailsOf(a.ID), err
+	case menu.AccessAction:
+		request := a.Request()
+		_, err = control.ChangeAccess.Call(ctx, t.Control, request)
+		return "Could not change what " + request.ID + " may reach", detailsOf(request.ID), err
 	case menu.Connect:
 		return "Could not connect " + a.Name, clientOf(a.Client), t.connect(ctx, a)
 	case menu.Dismiss:

@@ -10,6 +10,7 @@ import (
 	"mcptray/app/approval/pins"
 	"mcptray/app/control"
 	"mcptray/app/launch/packages"
+	"mcptray/app/launch/sandbox"
 	"mcptray/discovery"
 )
 
@@ -29,6 +30,9 @@ type Draft struct {
 	Sharing     Sharing
 	// Obstacle is what keeps the launch's package from being pinned on this computer. The caller fills it in.
 	Obstacle packages.Obstacle
+	// Policy is ProposedPolicy with the choice's change.
+	Policy, ProposedPolicy sandbox.Policy
+	Machine                Machine
 
 	marks map[string]string
 }
@@ -42,7 +46,7 @@ func (s Server) Draft(choice control.Choice, held []pins.Change) (Draft, error) 
 	if choice.Proposal < 0 || choice.Proposal > len(o.Proposals) {
 		return Draft{}, fmt.Errorf("%s has no proposal %d; choose one from 1 to %d", s.ID, choice.Proposal, len(o.Proposals))
 	}
-	d := Draft{Choice: choice, Offer: o, Basis: max(choice.Proposal-1, 0), Before: s.Approval, Sharing: s.Sharing}
+	d := Draft{Choice: choice, Offer: o, Basis: max(choice.Proposal-1, 0), Before: s.Approval, Sharing: s.Sharing, Machine: s.Machine}
 	edit := choice.Edit
 	if choice.Proposal == 0 && d.Before != nil && d.Before.Best == o.fingerprints[0] {
 		if i := slices.Index(o.fingerprints, d.Before.Basis); i >= 0 {
@@ -66,13 +70,20 @@ func (s Server) Draft(choice control.Choice, held []pins.Change) (Draft, error) 
 	if d.Same { // under another launch they stay held, and are asked about when it lists them
 		d.Held = held
 	}
-	return d, nil
+	var err error
+	d.ProposedPolicy = d.proposePolicy()
+	if d.Policy = d.ProposedPolicy; choice.Access != nil {
+		d.Policy, err = s.Machine.changed(s.ID, d.Policy, d.Launch.Command != "", *choice.Access)
+	}
+	return d, err
 }
 
 // Token changes with anything that the review shows.
 func (d Draft) Token(key Key) string {
 	profile, _ := json.Marshal(d.Offer.Profile)
 	parts := []string{d.Choice.ID, d.Offer.Path, d.Offer.Digest, d.Launch.Fingerprint(), fmt.Sprint(key.marks(d.Launch)), string(profile)}
+	policy, _ := json.Marshal(d.Policy)
+	parts = append(parts, string(policy))
 	return key.Sign(append(parts, definitionsOf(d.Held)...)...)
 }
 
@@ -135,6 +146,7 @@ func (d Draft) Grant(request control.ApproveRequest, now time.Time) (Grant, erro
 		Launch: d.Launch, Profile: d.Offer.Profile, FileMark: d.Offer.fileMark, Marks: d.marks,
 		Basis: d.Offer.fingerprints[d.Basis], Best: d.Offer.fingerprints[0],
 		Values: map[string]string{}, At: now.UTC().Truncate(time.Second), InProject: d.Before == nil || d.Before.InProject,
+		Sandbox: d.Policy,
 	}
 	a.Launch.Inputs = slices.Clone(d.Launch.Inputs)
 	secrets := map[string]string{}
@@ -166,7 +178,7 @@ func (d Draft) Grant(request control.ApproveRequest, now time.Time) (Grant, erro
 		}
 		a.Secrets = With(a.Secrets, ClientIDName)
 	}
-	restarts := !d.Same || len(secrets) > 0 || !maps.Equal(d.Before.Values, a.Values)
+	restarts := !d.Same || len(secrets) > 0 || !maps.Equal(d.Before.Values, a.Values) || !d.Before.Sandbox.Equal(d.Policy)
 	return Grant{Draft: d, Approval: a, Secrets: secrets, Restarts: restarts}, nil
 }
 

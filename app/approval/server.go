@@ -11,6 +11,7 @@ import (
 
 	"mcptray/app/clients/toolrule"
 	"mcptray/app/launch/packages"
+	"mcptray/app/launch/sandbox"
 	"mcptray/discovery"
 )
 
@@ -24,6 +25,7 @@ type Server struct {
 	Generation uint64
 	// Carried holds the secrets that `add` left out of the file, for the approval of that launch.
 	Carried *discovery.Launch
+	Machine Machine
 }
 
 // Record is the part of a server that is stored. Nothing that it points to is changed in place.
@@ -79,6 +81,8 @@ type Approval struct {
 	InProject bool
 	// Pin locks the launch's package. It is nil until one has been looked up.
 	Pin *packages.Pin
+	// Sandbox says what a local server may reach.
+	Sandbox sandbox.Policy
 }
 
 // Refusal says how an unapproved server came to be refused.

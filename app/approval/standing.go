@@ -10,6 +10,7 @@ import (
 
 	"mcptray/app/approval/pins"
 	"mcptray/app/control"
+	"mcptray/app/launch/sandbox"
 	"mcptray/auth"
 	"mcptray/discovery"
 )
@@ -45,6 +46,7 @@ type Observed struct {
 	Cancelled   bool
 	Health      *control.Health
 	Want        Want
+	Denials     []sandbox.Denial
 }
 
 // Row derives a server's state. No state is stored, so none can be out of step.
@@ -71,6 +73,7 @@ func (s Server) Row(o Observed) control.Server {
 		}
 	}
 	row.Newer = s.Approval.NewerVersion()
+	row.Sandbox, row.Denials = s.Confinement(), o.Denials
 	st, decided := s.byDecision(o)
 	if !decided {
 		st = s.byCondition(o)

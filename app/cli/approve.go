@@ -18,6 +18,7 @@ type approval struct {
 	set         []string
 	keepSecrets bool
 	correction  correction
+	access      accessFlags
 }
 
 func (p *program) approveCommand() *cobra.Command {
@@ -42,6 +43,7 @@ missing values. The approval stands even if the first connection fails.`
 	cmd.Flags().StringArrayVar(&a.set, "set", nil, "supply a value that is no secret, as `NAME=VALUE`")
 	cmd.Flags().BoolVar(&a.keepSecrets, "keep-secrets", false, "keep stored secrets although they now go somewhere else")
 	a.correction.addFlags(cmd)
+	a.access.addTo(cmd)
 	return cmd
 }
 
@@ -57,7 +59,11 @@ func (p *program) reviewOf(id string, a approval) (control.Review, error) {
 	if a.proposal < 0 {
 		return control.Review{}, misusef("--proposal counts from 1")
 	}
-	review, err := call(p, control.GetReview, control.Choice{ID: id, Proposal: a.proposal})
+	access, err := a.access.change(p.home.User)
+	if err != nil {
+		return control.Review{}, err
+	}
+	review, err := call(p, control.GetReview, control.Choice{ID: id, Proposal: a.proposal, Access: &access})
 	if err == nil && a.correction.given() {
 		choice := review.Choice
 		if choice.Edit, err = a.correction.apply(review.Launch); err == nil {

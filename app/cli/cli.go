@@ -15,6 +15,7 @@ import (
 
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
+	"mcptray/app/launch/sandbox/confine"
 	"mcptray/app/system/home"
 )
 
@@ -45,6 +46,7 @@ type program struct {
 // Main runs the command in os.Args and returns the exit status. It must be called
 // on the main goroutine, which the tray needs.
 func Main(identity func() control.Identity, tray Tray) int {
+	confine.Enter()
 	cobra.MousetrapHelpText = "" // a double click on Windows starts the tray
 	cobra.EnableCommandSorting = false
 	p := &program{identity: identity, tray: tray, stdout: stickyWriter{to: os.Stdout}}

@@ -17,8 +17,9 @@ func (p *program) configureCommand() *cobra.Command {
 	var followTools, allProjects bool
 	var projects, notFor []string
 	var ask []string
+	var access accessFlags
 	var cmd *cobra.Command
-	cmd = p.serverCommand("configure ID", "Set how a server is shared and where it is offered", func(args []string) (err error) {
+	cmd = p.serverCommand("configure ID", "Set how a server is shared, where it is offered and what it may reach", func(args []string) (err error) {
 		if options.ID = args[0]; cmd.Flags().Changed("follow-tools") {
 			options.FollowTools = &followTools
 		}
@@ -37,6 +38,9 @@ func (p *program) configureCommand() *cobra.Command {
 				return err
 			}
 		}
+		if err := p.changeAccess(options.ID, access); err != nil {
+			return err
+		}
 		if _, err := call(p, control.Configure, options); err != nil {
 			return err
 		}
@@ -49,6 +53,7 @@ func (p *program) configureCommand() *cobra.Command {
 	cmd.Example = `  mcptray configure git --sharing project
   mcptray configure shop-db --projects ~/shop
   mcptray configure shop-db --ask writes
+  mcptray configure cloud --read ~/.aws --network sts.amazonaws.com:443
   mcptray configure notes --follow-tools=false`
 	choiceFlag(cmd, &options.Sharing, "sharing", "run one process for all, or one for each", "shared", "project", "client")
 	cmd.Flags().BoolVar(&followTools, "follow-tools", false, "accept new and redefined tools without asking")
@@ -57,7 +62,8 @@ func (p *program) configureCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&notFor, "not-for", nil, "keep it from the `clients` with these ids; \"\" is none")
 	cmd.Flags().StringSliceVar(&ask, "ask", nil, "have calls to these `tools` wait for you: writes, none, or names and patterns")
 	cmd.MarkFlagsMutuallyExclusive("projects", "all-projects")
-	cmd.MarkFlagsOneRequired("ask", "sharing", "follow-tools", "projects", "all-projects", "not-for")
+	access.addTo(cmd)
+	cmd.MarkFlagsOneRequired(append([]string{"ask", "sharing", "follow-tools", "projects", "all-projects", "not-for"}, accessFlagNames...)...)
 	return cmd
 }
 

@@ -52,7 +52,9 @@ func (p *program) sayServers(servers []control.Server) {
 	t := table{{"ID", "STATE", "TOOLS", "NOTE"}}
 	for _, s := range servers {
 		tools := only(s.Tools > 0 || s.State == control.Ready, strconv.Itoa(s.Tools)) + only(s.Held > 0, fmt.Sprintf(" (+%d held)", s.Held))
-		t.row(s.ID, s.State, tools, plain.Short(cmp.Or(s.Reason, only(s.Newer != "", "version "+s.Newer+" is out"), only(s.Name != s.ID, s.Name)), 100))
+		access := only(s.Sandbox != "" && s.Sandbox != control.Confined, "full access")
+		note := cmp.Or(s.Reason, only(s.Newer != "", "version "+s.Newer+" is out"), only(s.Name != s.ID, s.Name))
+		t.row(s.ID, s.State, tools, joined(access, plain.Short(note, 100)))
 	}
 	p.sayTable(t)
 	if i := slices.IndexFunc(servers, func(s control.Server) bool { return s.Attention != "" }); i >= 0 {

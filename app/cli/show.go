@@ -56,6 +56,7 @@ func (p *program) sayDetail(d control.Detail) {
 		p.sayProposals(d.Review.Proposals)
 		p.sayChanges(*d.Review)
 	}
+	p.sayAccess(d)
 	p.sayList("Problems", d.Problems)
 	if d.State != control.Ready {
 		var lines []string

@@ -1,6 +1,9 @@
 package control
 
-import "mcptray/discovery"
+import (
+	"mcptray/app/launch/sandbox"
+	"mcptray/discovery"
+)
 
 // Calls that review and approve.
 const (
@@ -18,6 +21,8 @@ type Choice struct {
 	Proposal int `json:"proposal,omitempty"`
 	// Edit is the user's correction of that launch.
 	Edit *discovery.Launch `json:"edit,omitempty"`
+	// Access is the user's change to the policy that would be proposed.
+	Access *sandbox.Change `json:"access,omitempty"`
 }
 
 // Review is what the user is shown before approving. Every string in it, apart from
@@ -44,6 +49,9 @@ type Review struct {
 	Warnings []Caution `json:"warnings,omitempty"`
 	// Cautions has the text of each warning.
 	Cautions []string `json:"cautions,omitempty"`
+	// Access is set for a local launch, and is among the Abilities too. AccessBefore is its policy without the choice's change.
+	Access       *Access        `json:"access,omitempty"`
+	AccessBefore sandbox.Policy `json:"access_before,omitzero"`
 	// Proposals holds all that the file offers, best first.
 	Proposals []Proposal `json:"proposals,omitempty"`
 	// Diff compares the approved launch and prose with these, as lines that start with "-" or "+".

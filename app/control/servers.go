@@ -3,6 +3,7 @@ package control
 import (
 	"time"
 
+	"mcptray/app/launch/sandbox"
 	"mcptray/discovery"
 	"mcptray/discovery/registry"
 )
@@ -88,6 +89,9 @@ type Server struct {
 	Running bool `json:"running,omitempty"`
 	// Connecting is set until the first connection ends, and while any start is slow. The state is then pending.
 	Connecting bool `json:"connecting,omitempty"`
+	// Sandbox is set for an approved local server. Denials are what it was lately refused, the latest last.
+	Sandbox Confinement      `json:"sandbox,omitempty"`
+	Denials []sandbox.Denial `json:"denials,omitempty"`
 }
 
 // AwaitsReview reports whether a launch or tools wait for approval.
@@ -103,6 +107,8 @@ type Detail struct {
 	URL         string            `json:"url,omitempty"`
 	// Package is the pinned code that runs, once there is any.
 	Package *Package `json:"package,omitempty"`
+	// Access is the policy in force, if the server is local and approved.
+	Access *Access `json:"access,omitempty"`
 	// Review is absent for an unreadable file.
 	Review     *Review   `json:"review,omitempty"`
 	ApprovedAt time.Time `json:"approved_at,omitzero"`

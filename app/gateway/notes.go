@@ -15,8 +15,10 @@ type Notes interface {
 // mayHaveNote reports whether a reply is an error while the user has notes on some.
 func (c *call) mayHaveNote(reply *wire.Message) bool {
 	notes := c.session.g.Notes
-	return notes != nil && notes.HasNotes() && (reply.Kind == wire.Failure || reply.Body.Is("isError"))
+	return notes != nil && notes.HasNotes() && isError(reply)
 }
+
+func isError(reply *wire.Message) bool { return reply.Kind == wire.Failure || reply.Body.Is("isError") }
 
 // addToError puts words of ours after those of a failed call's reply.
 func addToError(reply *wire.Message, note string) {

@@ -173,6 +173,9 @@ func (c *call) Replied(in *pool.Instance, reply *wire.Message) {
 	case in.Modern() && in.Conn().Remote() && c.name == wire.CallTool && reply.Code() == wire.CodeHeaderMismatch:
 		c.retryIfRedefined(in, reply.Clone())
 	default:
+		if isError(reply) { // few servers say what they lacked
+			addToError(reply, in.Refused(c.start))
+		}
 		c.finish(ending{reply: reply, from: in})
 	}
 }

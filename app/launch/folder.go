@@ -110,10 +110,17 @@ func (l Launcher) workspace(caller Caller) (string, error) {
 	if caller.Project != "" {
 		return caller.Project, nil
 	}
-	if !l.Approval.InProject && approval.UsesWorkspace(l.Approval.Launch) {
-		return made(l.Home.Path("no-workspace")) // where 0.1.0 had it keep its data
+	if l.usesOldWorkspace() {
+		return made(l.Home.Path(oldWorkspace))
 	}
 	return l.privateFolder()
+}
+
+// oldWorkspace is where 0.1.0 had a server keep its data when there was no project.
+const oldWorkspace = "no-workspace"
+
+func (l Launcher) usesOldWorkspace() bool {
+	return !l.Approval.InProject && approval.UsesWorkspace(l.Approval.Launch)
 }
 
 // privateFolder returns a folder that holds only what the server itself has put there.

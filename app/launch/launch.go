@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"time"
 
 	"mcptray/app/approval"
 	"mcptray/app/credentials"
@@ -38,18 +39,21 @@ type Target struct {
 	NamedFolders []string
 	// MayReach, if set, says which of the client's roots the server is told of.
 	MayReach func(folder string) bool
+	// Refused, if set, words what the sandbox denied the process in that time.
+	Refused func(from, to time.Time) string
 	// Personal is set if anything of the caller's went into it.
 	Personal bool
 }
 
 // Launcher starts one approved server.
 type Launcher struct {
-	Home     home.Home
-	Spawner  *proc.Spawner
-	ID       string
-	Approval *approval.Approval
-	Account  *credentials.Account
-	Pins     Pins
+	Home      home.Home
+	Spawner   *proc.Spawner
+	ID        string
+	Approval  *approval.Approval
+	Account   *credentials.Account
+	Pins      Pins
+	Sandboxes *Sandboxes
 }
 
 // UsesProject reports whether the caller's project makes a difference.
@@ -85,6 +89,7 @@ func (l Launcher) addProcess(ctx context.Context, target *Target, filled discove
 	if err != nil {
 		return err
 	}
+	approved := filled // an envFile is not approved, so the paths in it grant nothing
 	if filled.Env, err = l.withEnvFile(filled, folder, caller); err != nil {
 		return err
 	}
@@ -106,6 +111,13 @@ func (l Launcher) addProcess(ctx context.Context, target *Target, filled discove
 		if command, err = l.withoutProjectCode(command, filled.Dir != "" || installed != nil && installed.Dir != ""); err != nil {
 			return err
 		}
+	}
+	if l.Approval.Sandbox.Confined {
+		plan, err := l.plan(approved, command.Dir, caller)
+		if err != nil {
+			return err
+		}
+		command = l.confine(target, command, plan)
 	}
 	target.Folder, target.Personal = command.Dir, target.Personal || caller.Project != "" || caller.OwnEntry
 	target.Start = func(ctx context.Context) (*proc.Process, error) { return l.Spawner.Start(ctx, command) }

@@ -53,8 +53,9 @@ type Instance struct {
 	// settled is closed once the instance has stopped and its server's status says why. Gone follows with its processes.
 	settled, gone chan struct{}
 
-	// ready is set once it has started, and the three fields after it then stay as they are.
+	// ready is set once it has started, and the four fields after it then stay as they are.
 	ready    atomic.Bool
+	readyAt  time.Time
 	target   launch.Target
 	conn     *upstream.Conn
 	greeting *upstream.Greeting
@@ -107,12 +108,13 @@ func (in *Instance) live(spec *Spec, replaced []*Instance, delay time.Duration) 
 	}
 	retry.Sleep(in.ctx, delay)
 	if err := in.start(spec); err != nil {
-		in.stop(&StartError{in.server.id, err})
+		in.stop(&StartError{in.server.id, in.explained(err)})
 	} else {
 		if in.survey == nil {
 			in.clearSetback()
 			in.server.recovered(in.run, false)
 		}
+		in.readyAt = time.Now()
 		in.ready.Store(true)
 		in.server.changed()
 		in.lister.keepFresh()

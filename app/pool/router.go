@@ -261,7 +261,7 @@ func (r *router) noteTransportError(lease *Lease, err error) {
 // Closed is called when the server has gone by itself.
 func (r *router) Closed(err error) {
 	if r.in.ready.Load() {
-		r.in.stop(crash{err})
+		r.in.stop(crash{r.in.explained(err)})
 	} else {
 		r.in.stop(&StartError{r.in.server.id, err})
 	}

@@ -5,6 +5,7 @@ import (
 
 	"mcptray/app/clients/toolrule"
 	"mcptray/app/launch/packages"
+	"mcptray/app/launch/sandbox"
 	"mcptray/discovery"
 )
 
@@ -52,6 +53,7 @@ type Approval struct {
 	At        time.Time         `json:"at"`
 	InProject bool              `json:"in_project,omitempty"`
 	Pin       *packages.Pin     `json:"pin,omitempty"`
+	Sandbox   sandbox.Policy    `json:"sandbox,omitzero"`
 }
 
 // Account is what is known of one server's credentials. It holds no secret.

@@ -39,7 +39,7 @@ func chores(state State) []Item {
 			launches = append(launches, item)
 		}
 	}
-	return slices.Concat(calls, launches, signIns, values, tools, failures, unreadable)
+	return slices.Concat(calls, launches, signIns, values, tools, denialItems(state.Servers), failures, unreadable)
 }
 
 // inReviewOrder lists the servers that wait for a review: first those whose reviews were read, in that order.

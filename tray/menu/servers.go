@@ -9,7 +9,7 @@ import (
 )
 
 func serversItem(servers []control.Server) Item {
-	rows := []Item{link("Add or manage…", control.ServersScreen, ""), separator()}
+	rows := slices.Concat([]Item{link("Add or manage…", control.ServersScreen, "")}, confineItems(servers), []Item{separator()})
 	if len(servers) == 0 {
 		rows = append(rows, note("Drop a server's README into ~/.mcp"))
 	}

@@ -15,6 +15,7 @@ import (
 
 	"mcptray/app"
 	"mcptray/app/control"
+	"mcptray/app/launch/sandbox/confine"
 	"mcptray/app/system/home"
 	"mcptray/app/system/ipc"
 )
@@ -23,6 +24,7 @@ const serveArgument = "serve-tools"
 
 // TestMain lets the test binary be the MCP server that the tests approve.
 func TestMain(m *testing.M) {
+	confine.Enter()
 	if len(os.Args) > 2 && os.Args[1] == serveArgument {
 		serveTools(os.Args[2])
 		return

@@ -57,6 +57,7 @@ func (r *review) launchButtons(shown control.Review, hasModel bool) []ui.Object 
 	return []ui.Object{
 		ui.NewButton("Edit…", func() { r.w.editLaunch(shown) }),
 		ui.When(r.feed.in.Edit != nil, ui.NewButton("Undo the edit", func() { r.choose(control.Choice{ID: id}) })),
+		r.accessButton(shown),
 		r.w.openFileButton(id),
 		ui.When(hasModel, ui.NewButton("Ask the language model", func() { r.w.askModel(id) })),
 	}

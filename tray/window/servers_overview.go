@@ -19,11 +19,13 @@ func (s *servers) renderOverview(d control.Detail) {
 		return sections(
 			ui.Column(ui.Gap,
 				s.nextStep(d, hasModel),
+				w.accessNotices(d.Server),
 				w.plainSecrets(d.ID, d.PlainSecrets),
 				notices(ui.Muted, only(d.Problems, func(p string) bool { return !strings.Contains(d.Reason, p) })),
 				ui.Flow(s.actions(d)...)),
 			ui.Section(shown.Kind, ui.When(d.Description != "", ui.Hint(d.Description)), leadFacts(shown)),
 			w.packageSection(d),
+			w.accessSection(d),
 			ui.When(d.Approved, w.valuesSection(d.ID, shown.Values)),
 			ui.When(d.Approved, w.clientsSection(d, clients)),
 			ui.When(d.Approved, w.projectsSection(d)),

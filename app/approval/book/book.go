@@ -23,6 +23,7 @@ import (
 type Book struct {
 	db      *store.Store
 	key     approval.Key
+	machine approval.Machine
 	publish func([]approval.Server)
 
 	changing sync.Mutex
@@ -36,14 +37,14 @@ type Book struct {
 }
 
 // Open reads what is stored. Publish gets the servers that each change has touched.
-func Open(db *store.Store, key approval.Key, publish func([]approval.Server)) (*Book, error) {
-	b := &Book{db: db, key: key, publish: publish, servers: map[string]approval.Server{}, unsaved: map[string]bool{}}
+func Open(db *store.Store, key approval.Key, machine approval.Machine, publish func([]approval.Server)) (*Book, error) {
+	b := &Book{db: db, key: key, machine: machine, publish: publish, servers: map[string]approval.Server{}, unsaved: map[string]bool{}}
 	records, err := store.Servers.Load(db)
 	if err != nil {
 		return nil, err
 	}
 	for id, record := range records {
-		b.servers[id] = approval.Server{ID: id, Record: recordOf(record)}
+		b.servers[id] = approval.Server{ID: id, Record: recordOf(record), Machine: machine}
 	}
 	b.answers, err = store.Answers.Load(db)
 	return b, err

@@ -121,7 +121,7 @@ func (b *Book) newcomers(readings map[place]reading, taken map[string]bool) (ser
 			}
 		}
 		taken[id] = true
-		servers = append(servers, b.withReading(approval.Server{ID: id, Record: approval.Record{File: at.file, Key: at.key}}, r))
+		servers = append(servers, b.withReading(approval.Server{ID: id, Record: approval.Record{File: at.file, Key: at.key}, Machine: b.machine}, r))
 	}
 	return servers
 }

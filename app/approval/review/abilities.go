@@ -38,9 +38,7 @@ func abilities(d approval.Draft) []control.Fact {
 }
 
 // reach says what a local server can read, write and connect to.
-func reach(approval.Draft) []control.Fact {
-	return []control.Fact{{Label: "Access", Value: "All that you have: every file, and the network"}}
-}
+func reach(d approval.Draft) []control.Fact { return accessUnder(d.Policy, d).Facts() }
 
 // credentials names the secrets that a launch is given.
 func credentials(launch discovery.Launch, values []control.Value) string {

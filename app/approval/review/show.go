@@ -36,6 +36,7 @@ func Show(d approval.Draft, key approval.Key) control.Review {
 		asApproved := len(shown.Diff) == 0 && d.SameChoice()
 		shown.Settled, shown.ToolsOnly = asApproved && len(shown.Tools) == 0, asApproved && len(shown.Tools) > 0
 	}
+	addAccess(&shown, d)
 	return shown
 }
 

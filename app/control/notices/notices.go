@@ -69,6 +69,8 @@ type Notices struct {
 	bursts   int
 	// unsent waits for a tray.
 	unsent []control.Notice
+
+	denials denials
 }
 
 // Consider looks at the matters shortly. It may be called with any lock held.

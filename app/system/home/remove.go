@@ -65,6 +65,6 @@ func isForeign(entry fs.DirEntry) bool {
 	}
 	return !slices.Contains([]string{
 		"state.db", "findings.db", "clients.json", "backups", "processes", "no-workspace", "folders", "mcp.sock", "control.sock",
-		"packages", lockName, "start.lock", "clients.lock", "gateway.log", "crash.log", "window.log",
+		"packages", "sandboxes", lockName, "start.lock", "clients.lock", "gateway.log", "crash.log", "window.log",
 	}, name)
 }

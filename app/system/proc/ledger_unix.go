@@ -29,7 +29,7 @@ func command(path string, args []string) (*exec.Cmd, error) {
 	return exec.Command(path, args...), nil
 }
 
-func (l *ledger) startTree(cmd *exec.Cmd) (*tree, error) {
+func (l *ledger) startTree(cmd *exec.Cmd, start func(*exec.Cmd) error) (*tree, error) {
 	r := record{Mark: rand.Text(), Boot: bootID(), Outputs: pipeNames(cmd.Stdout.(*os.File), cmd.Stderr.(*os.File))}
 	cmd.Env = append(cmd.Env, markVar+"="+r.Mark)
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -39,7 +39,7 @@ func (l *ledger) startTree(cmd *exec.Cmd) (*tree, error) {
 	l.ours.Store(r.Mark, true)
 	_ = os.MkdirAll(l.dir, 0o700)
 	_ = os.WriteFile(l.path(r.Mark), nil, 0o600)
-	if err := cmd.Start(); err != nil {
+	if err := start(cmd); err != nil {
 		l.forget(r.Mark)
 		return nil, err
 	}

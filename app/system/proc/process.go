@@ -31,7 +31,7 @@ type Process struct {
 	stop sync.Once
 }
 
-func start(cmd *exec.Cmd, ledger *ledger) (*Process, error) {
+func start(cmd *exec.Cmd, run func(*exec.Cmd) error, ledger *ledger) (*Process, error) {
 	stdin, toStdin, inErr := os.Pipe()
 	fromStdout, stdout, outErr := os.Pipe()
 	fromStderr, stderr, errErr := os.Pipe()
@@ -41,7 +41,7 @@ func start(cmd *exec.Cmd, ledger *ledger) (*Process, error) {
 	err := errors.Join(inErr, outErr, errErr)
 	if err == nil {
 		cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
-		p.tree, err = ledger.startTree(cmd)
+		p.tree, err = ledger.startTree(cmd, run)
 	}
 	if err != nil {
 		closeAll(p.Stdin, p.Stdout, p.Stderr)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -23,6 +24,8 @@ type Command struct {
 	Env  map[string]string
 	// Inherited is what Env is added to, as NAME=VALUE. If it is nil, that is a short list from the login shell.
 	Inherited []string
+	// Start, if set, stands in for exec.Cmd.Start, so that it can put the program into a sandbox.
+	Start func(*exec.Cmd) error
 }
 
 // Spawner starts processes. It is safe for concurrent use.
@@ -119,7 +122,10 @@ func (s *Spawner) Start(ctx context.Context, c Command) (*Process, error) {
 		return nil, err
 	}
 	cmd.Dir, cmd.Env = dir, env.list()
-	process, err := start(cmd, s.ledger)
+	if c.Start == nil {
+		c.Start = (*exec.Cmd).Start
+	}
+	process, err := start(cmd, c.Start, s.ledger)
 	if err != nil {
 		return nil, startError(path, err)
 	}

@@ -23,13 +23,13 @@ func (*ledger) endOrphans() {}
 type tree struct{ job windows.Handle }
 
 // startTree starts the process suspended, so that it is in the job before it can start another.
-func (*ledger) startTree(cmd *exec.Cmd) (*tree, error) {
+func (*ledger) startTree(cmd *exec.Cmd, start func(*exec.Cmd) error) (*tree, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	cmd.SysProcAttr.CreationFlags |= windows.CREATE_SUSPENDED | windows.CREATE_NO_WINDOW
-	if err = cmd.Start(); err == nil {
+	if err = start(cmd); err == nil {
 		if err = enterJob(job, uint32(cmd.Process.Pid)); err == nil {
 			return &tree{job}, nil
 		}

@@ -32,14 +32,20 @@ var (
 // Program builds mcptray, once for all tests, and returns its path.
 func Program(t testing.TB) string {
 	t.Helper()
+	path, err := Build()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+// Build is Program for where there is no test yet.
+func Build() (path string, err error) {
 	if path := cmp.Or(os.Getenv(programVariable), os.Getenv(InstalledVariable)); path != "" {
-		return path
+		return path, nil
 	}
 	once.Do(func() { buildErr = build() })
-	if buildErr != nil {
-		t.Fatal(buildErr)
-	}
-	return programPath()
+	return programPath(), buildErr
 }
 
 func programPath() string {

@@ -1,0 +1,139 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"mcptray/app/clients"
+	"mcptray/app/control"
+	"mcptray/app/control/plain"
+	"mcptray/app/launch/sandbox"
+	"mcptray/app/launch/sandbox/confine"
+	"mcptray/app/system/home"
+	"mcptray/app/system/proc"
+	"mcptray/discovery"
+)
+
+// Sandboxes holds what outlasts one confined process: each server's private folders and its log.
+// Its lock guards only the map.
+type Sandboxes struct {
+	Home home.Home
+	// ClientConfigs and Programs list the files through which a server could get itself run unconfined.
+	ClientConfigs, Programs func() []string
+	// Denied hears of each new denial, with secrets masked. It must not block.
+	Denied func(server string, denial sandbox.Denial)
+
+	mu   sync.Mutex
+	logs map[string]*sandbox.Log
+}
+
+func (s *Sandboxes) folder(names ...string) string {
+	return s.Home.Path(append([]string{"sandboxes"}, names...)...)
+}
+
+// Log returns what the sandbox has seen of a server.
+func (s *Sandboxes) Log(id string) *sandbox.Log {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.logs == nil {
+		s.logs = map[string]*sandbox.Log{}
+	}
+	if s.logs[id] == nil {
+		s.logs[id] = sandbox.NewLog(s.folder(id), func(denial sandbox.Denial) { s.Denied(id, denial) })
+	}
+	return s.logs[id]
+}
+
+// Forget moves a revoked server's private folders aside. They may hold the user's data, so they are not deleted,
+// and its tokens, so the next server with this id must not get them.
+func (s *Sandboxes) Forget(id string) error {
+	s.mu.Lock()
+	delete(s.logs, id)
+	s.mu.Unlock()
+	err := os.Rename(s.folder(id), s.folder(id+".revoked-"+time.Now().Format("20060102-150405.000")))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func (s *Sandboxes) protected() sandbox.Protected {
+	h := s.Home
+	usualState := filepath.Join(h.User, ".mcptray") // which may be another gateway's
+	keyrings := filepath.Join(h.User, ".local", "share", "keyrings")
+	return sandbox.Protected{
+		Hidden:     append(s.ClientConfigs(), h.State, usualState, filepath.Dir(h.Socket()), keyrings),
+		ReadOnly:   append(s.Programs(), h.Descriptors),
+		InProjects: clients.ProjectConfigs(),
+	}
+}
+
+// plan describes the sandbox of a server's process.
+func (l Launcher) plan(filled discovery.Launch, dir string, caller Caller) (sandbox.Plan, error) {
+	private, err := l.privateFolder()
+	scratch := []string{private}
+	if caller.Project == "" && l.usesOldWorkspace() {
+		scratch = append(scratch, l.Home.Path(oldWorkspace))
+	}
+	return sandbox.Plan{
+		Policy: l.Approval.Sandbox, Launch: filled, Dir: dir, Project: caller.Project, UserHome: l.Home.User,
+		Folder: l.Sandboxes.folder(l.ID), Scratch: scratch, Protected: l.Sandboxes.protected(),
+	}, err
+}
+
+// confined makes a command start within the plan, or not at all.
+func (l Launcher) confined(command proc.Command, plan sandbox.Plan) (proc.Command, *sandbox.Log) {
+	ofServer := l.Sandboxes.Log(l.ID)
+	log := ofServer.ForProcess(func(denial sandbox.Denial) { ofServer.Deny(l.masked(denial)) })
+	command.Start = func(cmd *exec.Cmd) error {
+		err := confine.Start(cmd, plan, log)
+		if errors.Is(err, confine.ErrUnavailable) {
+			return fmt.Errorf("it was approved confined, but %w; `mcptray configure %s --sandbox off` gives it full access", err, l.ID)
+		}
+		return err
+	}
+	return command, log
+}
+
+// confine is the last step from a launch to a process.
+func (l Launcher) confine(target *Target, command proc.Command, plan sandbox.Plan) proc.Command {
+	command, log := l.confined(command, plan)
+	reach := sync.OnceValue(func() *sandbox.Reach { return plan.Reach(sandbox.Program{}) })
+	target.MayReach = func(folder string) bool { return folder != "" && reach().Allows(resolved(folder), sandbox.Read) }
+	target.Refused = func(from, to time.Time) string { return l.explain(log.Between(from, to)) }
+	return command
+}
+
+// masked keeps a secret that the server put into a path or a name out of what we show.
+func (l Launcher) masked(denial sandbox.Denial) sandbox.Denial {
+	if l.Account.Masker.Reveals([]byte(denial.What + " " + denial.Grant)) {
+		denial.What = l.Account.Masker.Text(denial.What)
+		if l.Account.Masker.Reveals([]byte(denial.Grant)) {
+			denial.Grant = ""
+		}
+	}
+	return denial
+}
+
+// explain words the latest denials for a failure's message, which a model may read.
+func (l Launcher) explain(denials []sandbox.Denial) string {
+	const most = 3
+	var sentences []string
+	for _, denial := range slices.Backward(denials[max(len(denials)-most, 0):]) {
+		denial = l.masked(denial)
+		advice := "no grant allows that"
+		if flags := control.GrantFlags(denial, l.Approval.Sandbox.Network.Hosts); flags != "" {
+			advice = fmt.Sprintf("the user can allow it from the tray, or with `mcptray configure %s %s`", l.ID, flags)
+		}
+		sentences = append(sentences, fmt.Sprintf("mcptray's sandbox denied %s (%s).", plain.Line(denial.String()), advice))
+	}
+	return strings.Join(sentences, " ")
+}
