@@ -1,8 +1,10 @@
 package launch
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -15,6 +17,7 @@ import (
 	"mcptray/app/clients"
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
+	"mcptray/app/launch/packages"
 	"mcptray/app/launch/sandbox"
 	"mcptray/app/launch/sandbox/confine"
 	"mcptray/app/system/home"
@@ -89,10 +92,46 @@ func (l Launcher) plan(filled discovery.Launch, dir string, caller Caller) (sand
 	}, err
 }
 
+// withPackage adds the installed files to a plan.
+func withPackage(command proc.Command, plan sandbox.Plan, installed packages.Command) (proc.Command, sandbox.Plan) {
+	plan.Package = sandbox.Package{Dir: installed.Folder, Installed: installed.Installed()}
+	plan.Launch.Command, plan.Launch.Args = command.Path, command.Args // a bundle's lists are separate arguments only now
+	if cache := command.Env["NODE_COMPILE_CACHE"]; sandbox.Within(cache, installed.Folder) {
+		// Node runs what is cached there, so an unconfined start must never find what a confined one wrote.
+		command.Env["NODE_COMPILE_CACHE"] = filepath.Join(plan.PrivateTemp(), filepath.Base(cache))
+	}
+	return command, plan
+}
+
+// planOfJob describes the sandbox of a package's install scripts. It has a home of its own, as the server's may hold
+// tokens, and an open network, as many scripts download something.
+func (l Launcher) planOfJob(job packages.Job) sandbox.Plan {
+	granted := l.Approval.Sandbox
+	policy := sandbox.Policy{Confined: true, Read: slices.Concat(job.Reads, granted.Read), Write: granted.Write}
+	return sandbox.Plan{
+		Policy: policy, Dir: job.Dir, UserHome: l.Home.User,
+		Folder: l.Sandboxes.folder(l.ID, "install"), Scratch: job.Writes, Protected: l.Sandboxes.protected(),
+		KeptVariables: []string{"XDG_CONFIG_HOME"},
+	}
+}
+
+// runConfined shows what an installer was denied only if it fails: npm looks for much that it does without.
+func (l Launcher) runConfined(ctx context.Context, command proc.Command, plan sandbox.Plan, stdout, stderr io.Writer) error {
+	log := sandbox.NewLog(plan.Folder, func(sandbox.Denial) {})
+	err := l.run(ctx, l.confined(command, plan, log), stdout, stderr)
+	denials := log.Open()
+	if err == nil || len(denials) == 0 {
+		return err
+	}
+	for _, denial := range denials {
+		l.Sandboxes.Log(l.ID).Deny(l.masked(denial))
+	}
+	fmt.Fprintln(stderr, l.explain(denials))
+	return err
+}
+
 // confined makes a command start within the plan, or not at all.
-func (l Launcher) confined(command proc.Command, plan sandbox.Plan) (proc.Command, *sandbox.Log) {
-	ofServer := l.Sandboxes.Log(l.ID)
-	log := ofServer.ForProcess(func(denial sandbox.Denial) { ofServer.Deny(l.masked(denial)) })
+func (l Launcher) confined(command proc.Command, plan sandbox.Plan, log *sandbox.Log) proc.Command {
 	command.Start = func(cmd *exec.Cmd) error {
 		err := confine.Start(cmd, plan, log)
 		if errors.Is(err, confine.ErrUnavailable) {
@@ -100,16 +139,17 @@ func (l Launcher) confined(command proc.Command, plan sandbox.Plan) (proc.Comman
 		}
 		return err
 	}
-	return command, log
+	return command
 }
 
 // confine is the last step from a launch to a process.
 func (l Launcher) confine(target *Target, command proc.Command, plan sandbox.Plan) proc.Command {
-	command, log := l.confined(command, plan)
+	ofServer := l.Sandboxes.Log(l.ID)
+	log := ofServer.ForProcess(func(denial sandbox.Denial) { ofServer.Deny(l.masked(denial)) })
 	reach := sync.OnceValue(func() *sandbox.Reach { return plan.Reach(sandbox.Program{}) })
 	target.MayReach = func(folder string) bool { return folder != "" && reach().Allows(resolved(folder), sandbox.Read) }
 	target.Refused = func(from, to time.Time) string { return l.explain(log.Between(from, to)) }
-	return command
+	return l.confined(command, plan, log)
 }
 
 // masked keeps a secret that the server put into a path or a name out of what we show.

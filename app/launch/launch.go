@@ -117,6 +117,9 @@ func (l Launcher) addProcess(ctx context.Context, target *Target, filled discove
 		if err != nil {
 			return err
 		}
+		if installed != nil {
+			command, plan = withPackage(command, plan, *installed)
+		}
 		command = l.confine(target, command, plan)
 	}
 	target.Folder, target.Personal = command.Dir, target.Personal || caller.Project != "" || caller.OwnEntry

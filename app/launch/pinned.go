@@ -184,6 +184,13 @@ func joinPaths(paths ...string) string {
 // runJob runs an installer as it would a server, so that one which outlives a killed gateway is ended at the next start.
 func (l Launcher) runJob(ctx context.Context, job packages.Job, stdout, stderr io.Writer) error {
 	command := proc.Command{Path: job.Program, Args: job.Args, Dir: job.Dir, Env: job.Env, Inherited: []string{}}
+	if job.RunsPackageCode && l.Approval.Sandbox.Confined {
+		return l.runConfined(ctx, command, l.planOfJob(job), stdout, stderr)
+	}
+	return l.run(ctx, command, stdout, stderr)
+}
+
+func (l Launcher) run(ctx context.Context, command proc.Command, stdout, stderr io.Writer) error {
 	process, err := l.Spawner.Start(ctx, command)
 	if err != nil {
 		return err
