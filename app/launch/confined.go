@@ -106,8 +106,11 @@ func withPackage(command proc.Command, plan sandbox.Plan, installed packages.Com
 // planOfJob describes the sandbox of a package's install scripts. It has a home of its own, as the server's may hold
 // tokens, and an open network, as many scripts download something.
 func (l Launcher) planOfJob(job packages.Job) sandbox.Plan {
-	granted := l.Approval.Sandbox
-	policy := sandbox.Policy{Confined: true, Read: slices.Concat(job.Reads, granted.Read), Write: granted.Write}
+	policy := sandbox.Policy{Confined: true, Read: job.Reads}
+	// The server's grants count only if the server itself could send away what they cover.
+	if granted := l.Approval.Sandbox; !granted.Network.Limited {
+		policy.Read, policy.Write = slices.Concat(job.Reads, granted.Read), granted.Write
+	}
 	return sandbox.Plan{
 		Policy: policy, Dir: job.Dir, UserHome: l.Home.User,
 		Folder: l.Sandboxes.folder(l.ID, "install"), Scratch: job.Writes, Protected: l.Sandboxes.protected(),

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zalando/go-keyring"
 
+	"mcptray/app/control"
 	"mcptray/app/tests/built"
 )
 
@@ -143,6 +144,7 @@ func TestHomeOfRelease010OpensWhole(t *testing.T) {
 	step("remote servers get their credentials", (*user).checkRemotes)
 	step("what was blocked stays so", (*user).checkBlocks)
 	step("sharing is as configured", (*user).checkSharing)
+	step("local servers keep their access until they are confined", (*user).checkAccess)
 	step("findings go on", (*user).checkFindings)
 	step("clients get their files back", func(u *user) { u.checkClients(recorded.Connected) })
 }
@@ -188,6 +190,20 @@ func (u *user) checkLaunches() {
 		same(u, "the launch of "+id, got, want)
 	}
 	same(u, "the folder of a server whose argument names a file in the home", c.whoIs("relative").Folder, home)
+}
+
+func (u *user) checkAccess() {
+	standing := func() control.Confinement { return report[control.Detail](u, "show", "plain").Sandbox }
+	same(u, "the list says full access", strings.Contains(u.run("list"), "full access"), true)
+	if !report[control.Detail](u, "show", "plain").Access.CanConfine {
+		u.Skip("this system has no sandbox")
+	}
+	same(u, "the standing of an earlier approval", standing(), control.Confinable)
+	u.run("configure", "plain", "--sandbox", "on")
+	same(u, "its standing after one command", standing(), control.Confined)
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", u.connect("shop").whoIs("plain").PID))
+	u.must(err)
+	same(u, "its process has a filter", strings.Contains(string(status), "Seccomp:\t2"), true)
 }
 
 func (u *user) checkRemotes() {
