@@ -5,6 +5,10 @@ go 1.26.0
 // Company proxies issue certificates with negative serial numbers, which other clients accept.
 godebug x509negativeserial=1
 
+// A Windows junction counts as a link. Otherwise filepath.EvalSymlinks fails for every path below one,
+// and people move their AppData and projects to another disk that way.
+godebug winsymlink=0
+
 require (
 	fyne.io/fyne/v2 v2.7.1
 	fyne.io/systray v1.12.2

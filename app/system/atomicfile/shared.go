@@ -86,7 +86,9 @@ type heldFile struct {
 
 func hold(path string, lease func(*os.File) (bool, error)) (*heldFile, error) {
 	file, err := os.Open(path)
-	if err != nil {
+	if isLockedOut(err) {
+		return nil, ErrBusy
+	} else if err != nil {
 		return nil, err
 	}
 	held := &heldFile{file: file}

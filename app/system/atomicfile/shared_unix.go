@@ -13,6 +13,9 @@ import (
 // graceTime covers a program that looked the file up just before it was replaced, and opens it just after.
 const graceTime = 20 * time.Millisecond
 
+// isLockedOut is never so: no program can keep another from opening a file.
+func isLockedOut(error) bool { return false }
+
 func (h *heldFile) links() uint64 {
 	return uint64(h.info.Sys().(*syscall.Stat_t).Nlink) //nolint:unconvert // it is narrower on macOS
 }

@@ -10,6 +10,9 @@ import (
 // Windows has no leases. Instead it refuses to replace or delete a file that another program has open.
 func takeLease(*os.File) (bool, error) { return false, nil }
 
+// isLockedOut reports whether another program has the file open for itself alone, as .NET does while it saves.
+func isLockedOut(err error) bool { return errors.Is(err, windows.ERROR_SHARING_VIOLATION) }
+
 func (h *heldFile) links() uint32 {
 	var info windows.ByHandleFileInformation
 	_ = windows.GetFileInformationByHandle(windows.Handle(h.file.Fd()), &info) // then no other link is known
@@ -31,7 +34,7 @@ func (h *heldFile) once(change func(target string) error) error {
 		return ErrBusy
 	}
 	err := change(h.file.Name())
-	if errors.Is(err, windows.ERROR_ACCESS_DENIED) || errors.Is(err, windows.ERROR_SHARING_VIOLATION) {
+	if errors.Is(err, windows.ERROR_ACCESS_DENIED) || isLockedOut(err) {
 		return ErrBusy
 	}
 	return err
