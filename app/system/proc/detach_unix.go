@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"runtime"
 	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -29,7 +31,13 @@ func startDetached(newCmd func() *exec.Cmd) (*exec.Cmd, error) {
 // baseEnvironment is what a program has before the user's profile has run.
 // The last folder is NixOS's, which leaves the others all but empty.
 func baseEnvironment() environment {
-	return environment{"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/run/current-system/sw/bin"}
+	env := environment{"PATH": "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin:/run/current-system/sw/bin"}
+	if runtime.GOOS == "darwin" { // where launchd, and not the profile, names the user's own temporary folder
+		if folder, err := exec.Command("/usr/bin/getconf", "DARWIN_USER_TEMP_DIR").Output(); err == nil {
+			env.set("TMPDIR", strings.TrimSpace(string(folder)))
+		}
+	}
+	return env
 }
 
 // sessionVariables find the user, their shell, their session bus and their desktop. Only the session has them.
