@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/url"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -129,8 +130,7 @@ func fitRoots(result *wire.Object, target *launch.Target) {
 	}
 	for _, folder := range target.NamedFolders {
 		if !slices.ContainsFunc(roots, func(root []byte) bool { return folderOf(root) == folder }) {
-			uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(folder), "/")}
-			roots = append(roots, wire.With("uri", wire.Quote(uri.String())).JSON())
+			roots = append(roots, rootOf(folder))
 		}
 	}
 	result.Set("roots", wire.Array(roots...))
@@ -148,13 +148,30 @@ func fitRootsInInput(params *wire.Object, target *launch.Target) {
 	}
 }
 
-// folderOf returns the path of a root, or "" if it is no local folder.
+// rootOf is the reverse of folderOf.
+func rootOf(folder string) []byte {
+	uri := url.URL{Scheme: "file"}
+	path := filepath.ToSlash(folder)
+	if share, ok := strings.CutPrefix(path, "//"); ok {
+		uri.Host, path, _ = strings.Cut(share, "/")
+	}
+	uri.Path = "/" + strings.TrimPrefix(path, "/")
+	return wire.With("uri", wire.Quote(uri.String())).JSON()
+}
+
+// folderOf returns the path of a root, or "" if it is no folder that this system can open.
 func folderOf(root []byte) string {
 	uri, err := url.Parse(wire.Fields(root).Text("uri"))
-	if err != nil || uri.Scheme != "file" || uri.Host != "" && uri.Host != "localhost" {
+	if err != nil || uri.Scheme != "file" {
 		return ""
 	}
 	path := filepath.FromSlash(uri.Path)
+	if uri.Host != "" && uri.Host != "localhost" {
+		if runtime.GOOS != "windows" {
+			return ""
+		}
+		return filepath.Clean(`\\` + uri.Host + path) // a share, such as \\wsl.localhost\Debian
+	}
 	if drive := strings.TrimPrefix(path, `\`); filepath.VolumeName(drive) != "" {
 		path = drive
 	}

@@ -3,6 +3,7 @@ package launch
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -20,13 +21,25 @@ func Project(folder, userHome string) string {
 		return ""
 	}
 	folder = resolved(folder)
-	if within(resolved(userHome), folder) || filepath.Dir(folder) == folder || isProgramFolder(folder) {
+	if filepath.Dir(folder) == folder || isProgramFolder(folder) {
 		return ""
 	}
-	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() || holds(info, resolved(userHome)) {
 		return ""
 	}
 	return folder
+}
+
+// holds reports whether path is the folder, or lies in it. Names cannot tell: macOS takes /users/me and
+// /System/Volumes/Data/Users/me for /Users/me, and Windows can give any folder a drive letter.
+func holds(folder os.FileInfo, path string) bool {
+	for ; ; path = filepath.Dir(path) {
+		if info, err := os.Stat(path); err == nil && os.SameFile(info, folder) {
+			return true
+		} else if filepath.Dir(path) == path {
+			return false
+		}
+	}
 }
 
 func resolved(path string) string {
@@ -44,9 +57,9 @@ func within(path, folder string) bool {
 
 func isProgramFolder(folder string) bool {
 	path := strings.ToLower(filepath.ToSlash(folder[len(filepath.VolumeName(folder)):])) + "/"
-	installed := []string{
-		"/usr/bin/", "/usr/lib/", "/usr/share/", "/usr/local/bin/", "/snap/", "/tmp/.mount_", "/applications/",
-		"/windows/", "/program files",
+	installed := []string{"/usr/bin/", "/usr/lib/", "/usr/share/", "/usr/local/bin/", "/snap/", "/tmp/.mount_", "/applications/"}
+	if runtime.GOOS == "windows" { // where D:\Applications is as good a place for projects as any
+		installed = []string{"/windows/", "/program files"}
 	}
 	if slices.ContainsFunc(installed, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) ||
 		strings.Contains(path, ".app/contents/") || strings.Contains(path, "/appdata/local/programs/") {

@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"runtime"
 	"time"
 
 	"mcptray/app/approval"
@@ -111,6 +112,9 @@ func (l Launcher) addProcess(ctx context.Context, target *Target, filled discove
 		if command, err = l.withoutProjectCode(command, filled.Dir != "" || installed != nil && installed.Dir != ""); err != nil {
 			return err
 		}
+	}
+	if runtime.GOOS == "windows" && !caller.OwnEntry && filled.Dir == "" {
+		command = withoutFolderSearch(command)
 	}
 	if l.Approval.Sandbox.Confined {
 		plan, err := l.plan(approved, command.Dir, caller)

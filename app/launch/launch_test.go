@@ -173,6 +173,15 @@ func TestTheProgramIsNeverTakenFromTheProject(t *testing.T) {
 	m.expect("installed ['-m'] "+m.shop+" None", inShop, python, "-u", "-m", "pkg", "-m")
 }
 
+func TestALauncherIsFoundBehindCmd(t *testing.T) {
+	for _, line := range []string{"/c npx.cmd", "/d /s /C npx"} {
+		args := strings.Fields(line + " server")
+		if name, from := launcherOf(proc.Command{Path: `C:\Windows\System32\cmd.exe`, Args: args}); name != "npx" || args[from] != "server" {
+			t.Errorf("%s runs %s, with arguments from %d", line, name, from)
+		}
+	}
+}
+
 func TestNamedFoldersLeaveOutTheServersOwnCode(t *testing.T) {
 	m := newMachine(t)
 	m.write("Documents/a", "")

@@ -8,7 +8,6 @@ import (
 	"maps"
 	"net/http"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -169,7 +168,12 @@ func (l Launcher) packageHost(launch discovery.Launch, caller Caller, progress f
 		Mask:       func(text string) string { return l.Account.Masker.Text(text) },
 		StopServer: func() { l.Pins.StopRunning(l.ID) },
 	}
-	searchPath := joinPaths(launch.Env["PATH"], host.PlainEnv["PATH"])
+	searchPath := host.PlainEnv["PATH"]
+	for name, value := range launch.Env {
+		if packages.IsSearchPath(name) {
+			searchPath = joinPaths(value, searchPath)
+		}
+	}
 	if theirs, _ := proc.Lookup(caller.Env, "PATH"); caller.OwnEntry {
 		searchPath = joinPaths(searchPath, theirs)
 	}
@@ -224,7 +228,7 @@ func (l Launcher) withInstalled(c proc.Command, installed packages.Command) proc
 		inherited = l.Spawner.PlainEnv()["PATH"]
 	}
 	for name, value := range c.Env {
-		if name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
+		if packages.IsSearchPath(name) {
 			inherited = value
 			delete(c.Env, name)
 		}

@@ -25,10 +25,12 @@ func programName(command string) string {
 	return strings.TrimRight(name, "0123456789.")
 }
 
-// launcherOf returns the program that a command runs, and where its own arguments begin. It sees through `cmd /c`.
+// launcherOf returns the program that a command runs, and where its own arguments begin.
+// It sees through `cmd /c`, also after other switches such as /d.
 func launcherOf(c proc.Command) (name string, from int) {
-	if name = programName(c.Path); name == "cmd" && len(c.Args) > 1 && strings.EqualFold(c.Args[0], "/c") {
-		return programName(c.Args[1]), 2
+	run := slices.IndexFunc(c.Args, func(arg string) bool { return strings.EqualFold(arg, "/c") })
+	if name = programName(c.Path); name == "cmd" && run >= 0 && run+1 < len(c.Args) {
+		return programName(c.Args[run+1]), run + 2
 	}
 	return name, 0
 }
@@ -106,6 +108,14 @@ func (l Launcher) withoutProjectCode(c proc.Command, ownFolder bool) (proc.Comma
 		c.Dir = private // these cannot be told to leave their folder's code and settings alone
 	}
 	return c, err
+}
+
+// withoutFolderSearch keeps cmd.exe from taking a program from the working folder before it looks on PATH,
+// as it would for `cmd /c npx`, and for the bare "node" in every .cmd file that npm writes.
+func withoutFolderSearch(c proc.Command) proc.Command {
+	c.Env = maps.Collect(maps.All(c.Env))
+	c.Env["NoDefaultCurrentDirectoryInExePath"] = "1"
+	return c
 }
 
 // withInstalledModule keeps `python -m NAME` from running a NAME.py that someone has put into the folder.

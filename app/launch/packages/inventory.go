@@ -44,7 +44,8 @@ func walk(dir string, visit func(name string, info fs.FileInfo) error) error {
 		if entry.IsDir() && (entry.Name() == "__pycache__" || name == compileCacheName) {
 			return fs.SkipDir
 		}
-		info, err := entry.Info()
+		// NTFS lets the size and time in a folder's listing lag behind the file's own, which isWhole reads.
+		info, err := os.Lstat(filepath.Join(dir, name))
 		if err != nil {
 			return err
 		}

@@ -92,8 +92,11 @@ func (n *npmInstaller) command(dir string, node runtimeRecord) (Command, error) 
 		command.Program = name // As in "npx -p some-package node server.js".
 		return command, nil
 	}
-	if runtime.GOOS == "windows" && commands[name] != "" {
-		script = filepath.Join(modules, n.request.Name, commands[name])
+	if runtime.GOOS == "windows" {
+		command.Program += ".cmd" // The file without an ending is for Git Bash.
+		if commands[name] != "" {
+			script = filepath.Join(modules, n.request.Name, commands[name])
+		}
 	}
 	options, isNode := nodeOptionsOf(script)
 	switch {

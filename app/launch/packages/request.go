@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -82,12 +83,17 @@ func (r Request) InstallerNeeds(reference discovery.Reference, home string) bool
 	uses := func(value string) bool { return strings.Contains(value, strings.TrimSuffix(reference.String(), "}")) }
 	for name, value := range r.launch.Env {
 		if uses(value) && (isSetting(name) || uvSettingPattern().MatchString(name) || strings.HasPrefix(name, "PIP_") ||
-			networkVariablePattern().MatchString(name)) {
+			networkVariablePattern().MatchString(name) || IsSearchPath(name)) {
 			return true
 		}
 	}
-	places := []string{r.launcher, r.launch.Dir, r.launch.Env["PATH"]}
+	places := []string{r.launcher, r.launch.Dir}
 	return slices.ContainsFunc(slices.AppendSeq(places, maps.Values(r.settings)), uses)
+}
+
+// IsSearchPath reports whether a variable is PATH, which Windows users write as Path.
+func IsSearchPath(name string) bool {
+	return name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH")
 }
 
 func (r Request) folderName() string {

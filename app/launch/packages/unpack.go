@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"runtime"
 	"strings"
 	"time"
 
@@ -77,16 +78,26 @@ func unzip(ctx context.Context, bundlePath, wanted, dir string) error {
 	}
 	defer root.Close()
 	var links []string
+	var refused []*os.LinkError
 	for _, entry := range bundle.File {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		name := discovery.EntryPath(entry)
-		if err := unpackEntry(root, entry, name); err != nil {
+		err := unpackEntry(root, entry, name)
+		if link, ok := errors.AsType[*os.LinkError](err); ok && runtime.GOOS == "windows" {
+			refused = append(refused, link)
+		} else if err != nil {
 			return fmt.Errorf("cannot unpack %.100q: %w", name, err)
 		}
 		if entry.Mode()&fs.ModeSymlink != 0 {
 			links = append(links, name)
+		}
+	}
+	// Windows lets few users make symbolic links. A hard link will do for a file, once that has been unpacked.
+	for _, link := range refused {
+		if root.Link(path.Join(path.Dir(link.New), link.Old), link.New) != nil {
+			return fmt.Errorf("cannot make the bundle's link %.100q: %w; turn on Developer Mode in Settings", link.New, link.Err)
 		}
 	}
 	for _, name := range links {
