@@ -12,6 +12,7 @@ func (a *App) routes() *control.Mux {
 	a.routeSystem(mux)
 	routeServers(mux, a.parts)
 	routeClients(mux, a.parts)
+	setups{a.parts}.route(mux)
 	routeGuards(mux, a.desk)
 	debugging{a.parts}.route(mux)
 	routeFindings(mux, a.parts)

@@ -33,6 +33,9 @@ type Draft struct {
 	// Policy is ProposedPolicy with the choice's change.
 	Policy, ProposedPolicy sandbox.Policy
 	Machine                Machine
+	// Given and Lock are the values and the lock that a set-up brings. They are only shown.
+	Given map[string]string
+	Lock  *packages.Lock
 
 	marks map[string]string
 }

@@ -99,6 +99,7 @@ once you have approved them. With no command it starts, and shows its tray icon.
 		p.cancelCommand(), p.configureCommand(), p.secretCommand(), p.loginCommand(), p.logoutCommand())
 	group("Use tools:", p.toolsCommand(), p.callCommand())
 	group("Connect clients:", p.clientsCommand(), p.connectCommand(), p.endpointCommand())
+	group("Move to another computer:", p.exportCommand(), p.applyCommand())
 	group("See what happens:", p.logsCommand(), p.activityCommand(), p.findingsCommand(), p.doctorCommand(),
 		p.traceCommand(), p.bugreportCommand())
 	group("Run mcptray:", p.serveCommand(), p.statusCommand(), p.windowCommand(), p.pauseCommand(true), p.pauseCommand(false),

@@ -86,7 +86,7 @@ func (s *servers) render() {
 	s.body.Show(func() ui.Object {
 		if len(all) == 0 {
 			return ui.Empty("No servers yet", "Put a server's README into ~/.mcp, drop it on this window, or import what your clients already have.",
-				ui.NewButton("Import from clients…", func() { s.w.importServers(nil, false) }))
+				ui.NewButton("Import from clients…", func() { s.w.importServers(nil, false) }), s.w.applySetupButton())
 		}
 		return beside(ui.Column(ui.Gap, s.search, s.filters.Box), s.list, s.pane.Box)
 	}, len(all) == 0)

@@ -104,6 +104,7 @@ func (s *settings) general(now control.Settings, status control.Status) ui.Objec
 			ui.Explained(ui.Toggle("Pause all servers", now.Paused, func(on bool) { w.change(control.SettingsChange{Paused: &on}) }),
 				"Nothing is served until you resume. Approvals and credentials stay.")),
 		ui.Section("Theme", ui.Row(appearance)),
+		w.setupSection(),
 		ui.Section("About", ui.Column(ui.Tight,
 			ui.Fact("Version", ui.Text(status.Version)),
 			ui.Fact("Servers' files", ui.Text(status.Folder)),

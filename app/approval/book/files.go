@@ -46,6 +46,15 @@ func (b *Book) SetFiles(files []discovery.File) {
 	b.matchFiles()
 }
 
+// Preview returns a server as it would be if its file said this.
+func (b *Book) Preview(s approval.Server, file discovery.File) approval.Server {
+	s.Offer = approval.NewOffer(b.key, file, file.Servers[0])
+	return s
+}
+
+// Machine is what the policies of this home depend on.
+func (b *Book) Machine() approval.Machine { return b.machine }
+
 // HasAnswer reports whether a language model has read this version of a server's file.
 func (b *Book) HasAnswer(o *approval.Offer) bool {
 	b.changing.Lock()

@@ -24,8 +24,8 @@ func Access(policy sandbox.Policy, launch discovery.Launch, values map[string]st
 }
 
 func accessUnder(policy sandbox.Policy, d approval.Draft) *control.Access {
-	var values map[string]string
-	if d.Before != nil {
+	values := d.Given
+	if values == nil && d.Before != nil {
 		values = d.Before.Values
 	}
 	return Access(policy, d.Launch, values, d.Machine)

@@ -29,10 +29,12 @@ func runs(d approval.Draft) string {
 		return fmt.Sprintf("The bundle %s %s, pinned by its SHA-256", request.Name, request.Wanted)
 	}
 	kind := map[packages.Kind]string{packages.NPM: "npm", packages.Python: "Python"}[request.Kind]
-	if d.Before != nil {
-		if lock := d.Before.Pin.LockFor(request); lock != nil {
-			return fmt.Sprintf("The %s package %s %s, pinned; only an update changes it", kind, lock.Name, lock.Version)
-		}
+	lock := d.Lock
+	if lock == nil && d.Before != nil {
+		lock = d.Before.Pin.LockFor(request)
+	}
+	if lock != nil {
+		return fmt.Sprintf("The %s package %s %s, pinned; only an update changes it", kind, lock.Name, lock.Version)
 	}
 	return fmt.Sprintf("The %s package %s, installed once and pinned; updates ask you first", kind, request.Name)
 }

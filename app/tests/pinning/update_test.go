@@ -3,7 +3,6 @@
 package pinning
 
 import (
-	"fmt"
 	"os/exec"
 	"strings"
 	"testing"
@@ -78,20 +77,10 @@ func TestANamedVersionStaysAndItsDependenciesArePinned(t *testing.T) {
 
 func TestPythonPackage(t *testing.T) {
 	w := newWorld(t, "uv", "python3")
-	publish := func(version string) {
-		w.registry.PublishPython(registries.Release{
-			Name: "helper", Version: version, Age: registries.Month,
-			Files: map[string]string{"helper/__init__.py": fmt.Sprintf("VERSION = %q", version)},
-		})
-		w.registry.PublishPython(registries.Release{
-			Name: "which", Version: version, Age: registries.Month, Dependencies: map[string]string{"helper": ""},
-			Files: map[string]string{"which/__init__.py": w.source("server.py", "RELEASE", version)},
-		})
-	}
-	publish("1.0")
+	w.publishPythonServer("1.0")
 	w.describe("notes", "uvx which@latest")
 	w.run(0, "approve notes --yes", "notes is ready")
-	publish("1.1")
+	w.publishPythonServer("1.1")
 	w.expectCall("notes__which", "1.0 1.0")
 	w.run(0, "outdated", "1.0        1.1")
 	w.run(0, "update notes --yes")
