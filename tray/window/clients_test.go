@@ -27,6 +27,36 @@ func TestFirstRun(t *testing.T) {
 	equal(t, "the state", g.server("notes").State, control.Ready)
 }
 
+func TestFirstRunShowsWhoGetsWhatAndTakesMarks(t *testing.T) {
+	g := newGateway(t)
+	const claudeConfig = `{"mcpServers": {
+		"db": {"command": "db", "disabled": true, "env": {"REGION": "north", "LICENCE": "q7Zk2mW9xR4tB8nL5vC3"}},
+		"boxed": {"type": "http", "url": "https://boxed.test/mcp", "headersHelper": "token.sh"}},
+		"projects": {"/src/shop": {"mcpServers": {"pg": {"command": "pg", "disabled": true}}}}}`
+	g.write(".claude.json", claudeConfig)
+	g.write(".claude/settings.json", `{"permissions": {"deny": ["mcp__db__drop_table"]}}`)
+	g.write(cursorConfig, "{}")
+	u := g.open("", "")
+	u.sees("every other client; claude-code keeps its own entry", "only in /src/shop", "drop_table", "headersHelper")
+	u.fits("first-run")
+
+	u.tap("Secrets…")
+	u.tick("REGION")
+	u.tick("LICENCE")
+	u.fits("first-run-secrets")
+	u.tap("Apply")
+	u.sees("REGION=${keyring:REGION}", "LICENCE=q7Zk2mW9xR4tB8nL5vC3")
+	u.tick("Cursor")
+	u.tap("Connect and import")
+	u.sees("[Done]")
+	u.fits("first-run-done")
+	descriptor := g.read(".mcp/db.md")
+	equal(t, "the secret value being in the descriptor", strings.Contains(descriptor, "north"), false)
+	equal(t, "the plain value being in the descriptor", strings.Contains(descriptor, "q7Zk"), true)
+	equal(t, "the entry being replaced", strings.Contains(g.read(".claude.json"), `"--server", "db"`), true)
+	equal(t, "the file of the client that was unticked", g.read(cursorConfig), "{}")
+}
+
 func TestConnectImportAndTheWayBack(t *testing.T) {
 	g := newGateway(t)
 	original := g.tools("notes", "read").config("notes")
