@@ -13,9 +13,10 @@ import (
 func SuspectSetting(name, value string) []Span {
 	whole := []Span{{Start: SchemeLength(value), End: len(value)}}
 	switch {
-	case !couldBeSecret(value) || isSettingWord(value) && !endsInSecret(strings.ToLower(name)) || isPath(value):
+	case !couldBeSecret(value) || isSettingWord(value) && !endsInSecret(strings.ToLower(name)),
+		isPath(value) && (strings.ContainsAny(value, `/\`) || !strings.HasSuffix(strings.ToLower(name), "password")):
 		return nil
-	case SecretName(name) || SecretValue(value) || whole[0].Start > 0 && !strings.Contains(value[whole[0].Start:], " "):
+	case SecretName(name) || slices.Contains(Words(name), "pin") || SecretValue(value) || whole[0].Start > 0 && !strings.Contains(value[whole[0].Start:], " "):
 		whole[0].Name = cmp.Or(name, "secret")
 	case strings.Contains(value, "://") && !strings.ContainsAny(value, " ;"), isPlainName(name), isTooSimple(value):
 		return SuspectText(value)
@@ -53,7 +54,7 @@ func suspectArgument(flag, argument string) []Span {
 	switch {
 	case flag != "" && SecretName(flag):
 		return SuspectSetting(flag, argument)
-	case slices.Contains([]string{"-p", "-P", "-k", "-a"}, flag) && !isPorts(argument):
+	case slices.Contains([]string{"-p", "-P", "-k", "-a", "-W"}, flag) && !isPorts(argument):
 		return SuspectSetting("password", argument)
 	case (flag == "-H" || strings.Contains(flag, "header")) && strings.HasPrefix(rest, ":"):
 		value := strings.TrimLeft(rest[1:], " ")
@@ -78,7 +79,7 @@ func suspectArgument(flag, argument string) []Span {
 
 // SuspectText lists what may be secret in any text, in order and without overlaps.
 func SuspectText(text string) []Span {
-	spans := Find(text)
+	spans := append(Find(text), loginPassword(text))
 	for at := 0; at < len(text); {
 		length := span(text[at:], isNameByte)
 		switch {
@@ -93,6 +94,27 @@ func SuspectText(text string) []Span {
 		at += max(length, 1)
 	}
 	return merged(spans)
+}
+
+// loginPassword finds the password in an address with no scheme: MySQL's me:secret@tcp(host), or Oracle's
+// me/secret@host:1521. Packages and images are written alike, with a version or a digest where the host is.
+func loginPassword(text string) Span {
+	end := strings.LastIndexByte(text, '@')
+	if end < 0 || strings.Contains(text[:end], "://") || strings.Contains(text, " ") {
+		return Span{}
+	}
+	host, sign := text[end+1:], strings.IndexByte(text[:end], ':')
+	if sign < 0 || strings.HasPrefix(text, "jdbc:") {
+		_, port, _ := strings.Cut(host, ":")
+		if sign = strings.IndexByte(text[:end], '/'); span(port, isDigit) == 0 {
+			return Span{}
+		}
+	}
+	isPackage := slices.Contains([]string{"npm", "jsr", "github", "mailto"}, text[:max(sign, 0)])
+	if sign <= 0 || isPackage || strings.HasPrefix(host, "sha256:") || isPath(text) {
+		return Span{}
+	}
+	return Span{Start: sign + 1, End: end, Name: "password"}
 }
 
 // suspectAddress reads a URL from after its scheme. The host is never suspected, as it says where secrets go.

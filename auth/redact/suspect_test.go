@@ -32,6 +32,11 @@ func TestSuspectSetting(t *testing.T) {
 		ALERTS=https://hooks.chat.test/services/«T0AB12CD3»/team/«qwertyuiopasdfghjkl»
 		BASE_URL=https://«k3Jd8sLq0Zx7»@api.test/v1/«9f8e7d6c-5b4a-3210-fedc-ba9876543210»/mcp?code=«sesame»&v=2
 		BASE_URL=https://a1b2c3d4e5.api.test/v1/key/«Sesame»
+		DB=me:«a:b@c»@tcp(host:3306)/shop
+		ORACLE_DATABASE=scott/«tiger»@host:1521/shop
+		CARD_PIN=«90417»
+		CERT_PASSWORD=«spare.key»
+		TLS_KEY=server.key
 		LOG_LEVEL=warning
 		AWS_REGION=eu-west-1
 		NODE_OPTIONS=--max-old-space-size=4096
@@ -53,6 +58,8 @@ func TestSuspectSetting(t *testing.T) {
 func TestSuspectArguments(t *testing.T) {
 	for line := range strings.Lines(`db|-h|host|-u|me|-p|«sunshine»|-P|3306
 		db|-p«Sunshine»|-port|1|-p=«moon»|--user|me:«moon»
+		db|me:«sun»@localhost|jdbc:oracle:thin:scott/«tiger»@//host:1521/shop|-W|«moon»
+		deno|run|npm:tool@1.2.3|jsr:@scope/tool|git@git.test:a/b|git.test/a/b@latest|me@mail.test|image:1@sha256:0f
 		npx|-y|-p|k8sclient2go|server|-p|«sunshine»|--token=«abc»|«S3cr3tPass!»
 		npx|-y|@scope/s3tools2go@1.2.3|/srv/a1b2c3d4|--browser|chromium
 		uvx|--from|git+https://git.test/a/b@0f1e2d3c4b5a69788796|tool
