@@ -51,7 +51,9 @@ type route struct {
 
 // NewTransport returns a transport that introduces itself as userAgent, since firewalls refuse Go's default name.
 func NewTransport(lookup Lookup, userAgent string) *Transport {
-	return &Transport{lookup: lookup, userAgent: userAgent, systemProxies: systemProxies, local: newHTTPTransport()}
+	local := newHTTPTransport()
+	local.IdleConnTimeout = 4 * time.Second // Node and uvicorn close theirs after 5, which a call could run into
+	return &Transport{lookup: lookup, userAgent: userAgent, systemProxies: systemProxies, local: local}
 }
 
 func newHTTPTransport() *http.Transport {

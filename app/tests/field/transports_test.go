@@ -5,7 +5,10 @@ package field
 import (
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
+
+	"mcptray/app/control"
 )
 
 // rewritten answers each request with what change makes of the plain reply.
@@ -139,4 +142,31 @@ func TestAServerThatHasLeftTheOlderTransport(t *testing.T) {
 			worksTwice(t, s, u.connect(), id)
 		})
 	}
+}
+
+// dropsConnections hangs up on the first request with each method, of those that follow another on a connection.
+func dropsConnections() quirk {
+	var used, dropped sync.Map
+	return func(e *exchange) bool {
+		if _, reused := used.LoadOrStore(e.RemoteAddr, true); !reused || e.ID == nil {
+			return false
+		}
+		if _, again := dropped.LoadOrStore(e.message.Method, true); again {
+			return false
+		}
+		panic(http.ErrAbortHandler)
+	}
+}
+
+func TestAConnectionThatClosesAsItIsUsedRepeatsNoCall(t *testing.T) {
+	eachSite(t, map[string]quirk{"drops": dropsConnections()}, func(t *testing.T, s *site, c *client, id string) {
+		equal(t, "state", c.server(id).State, control.Ready)
+		var calls int32
+		eventually(t, "a call on a connection that was used before", func() bool {
+			calls++
+			return strings.Contains(c.call(id), "may or may not have run")
+		})
+		equal(t, "calls", s.calls.Load(), calls)
+		says(t, c.call(id), done)
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -84,7 +85,24 @@ type posting struct {
 	header http.Header
 }
 
+// isHarmless reports whether a message may reach the server twice.
+func isHarmless(method string) bool {
+	return strings.HasSuffix(method, "/list") ||
+		slices.Contains([]string{wire.Discover, wire.Initialize, wire.Initialized, wire.Ping}, method)
+}
+
+// mayRepeat lets net/http send a POST again if the server closes an idle connection just as it is used.
+// A header without a value is not sent.
+func mayRepeat(header http.Header) http.Header {
+	marked := http.Header{"Idempotency-Key": nil}
+	maps.Copy(marked, header)
+	return marked
+}
+
 func (r *remote) send(m *wire.Message, serial uint64, header http.Header) error {
+	if isHarmless(m.Method) {
+		header = mayRepeat(header)
+	}
 	sent := posting{serial: serial, method: m.Method, body: m.JSON(), header: header}
 	r.mu.Lock()
 	defer r.mu.Unlock()
