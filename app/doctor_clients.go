@@ -63,7 +63,7 @@ const whyGone = "revoked or removed, or forgotten because state.db was lost"
 func (d clientDoctor) deadEntries() control.Check {
 	var gone []string
 	for _, entry := range d.client.InPlace {
-		if d.checkOwnEntry(d.client.ID, entry.Server) != nil {
+		if d.isGone(entry.Server) {
 			gone = append(gone, entry.Server)
 		}
 	}

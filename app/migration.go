@@ -115,11 +115,20 @@ func (p *parts) keepOriginals(ctx context.Context, id string) {
 		"The keyring keeps the original with its secrets; `mcptray clients restore --only %[1]s` puts it back.", id)})
 }
 
-// checkOwnEntry fails for a known client's bridge to a server that is gone, which would otherwise seem to have no tools.
+func (p *parts) isGone(id string) bool {
+	s, _ := p.book.Get(id)
+	return s.Approval == nil || s.Offer == nil
+}
+
+// checkOwnEntry fails for a known client's bridge that leads nowhere, which would otherwise seem to have no tools.
 func (p *parts) checkOwnEntry(client, id string) error {
-	if s, _ := p.book.Get(id); clients.CheckID(client) != nil || s.Approval != nil && s.Offer != nil {
-		return nil
+	switch s, _ := p.book.Get(id); {
+	case clients.CheckID(client) != nil:
+	case p.isGone(id):
+		return fmt.Errorf("mcptray no longer runs %.100q: it was revoked or removed, or its approval was lost. "+
+			"`mcptray clients restore %s --only %.100[1]s` puts back the entry that this one replaced", id, client)
+	case s.Off && slices.Contains(s.OwnEntries, client) && p.catalog.Summary(id).Lists == nil:
+		return fmt.Errorf("%s was switched off when it was imported, and still is in mcptray; run `mcptray enable %[1]s`", id)
 	}
-	return fmt.Errorf("mcptray no longer runs %.100q: it was revoked or removed, or its approval was lost. "+
-		"`mcptray clients restore %s --only %.100[1]s` puts back the entry that this one replaced", id, client)
+	return nil
 }

@@ -120,7 +120,7 @@ func (w *Window) importServers(ids []string, replace bool) {
 
 func importOutcome(result control.ImportResult) ui.Object {
 	servers := each(result.Servers, func(s control.Server) ui.Object {
-		name := ui.Column(0, ui.Text(s.ID), ui.Hint(cmp.Or(s.Reason, count(s.Tools, "tool"))))
+		name := ui.Column(0, ui.Text(s.ID), ui.Hint(cmp.Or(s.Why.Sentence(), count(s.Tools, "tool"))))
 		return ui.TopRow(ui.Grow(name), ui.Badge(serverBadge(s)))
 	})
 	var changed []string

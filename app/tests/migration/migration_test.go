@@ -28,6 +28,7 @@ func TestMigration(t *testing.T) {
 		"secrets reach no client, output or file":      (*user).checkSecrets,
 		"a remote server's key stays in the keyring":   (*user).checkRemote,
 		"a revoked server offers its original":         (*user).checkRevoked,
+		"a server that was off says how to enable it":  (*user).checkSwitchedOff,
 		"originals come back without the database":     (*user).checkLostState,
 		"search is offered and never entered unasked":  (*user).checkToolCap,
 		"doctor notices an entry that was deleted":     (*user).checkDeletedEntry,
@@ -207,6 +208,14 @@ func (u *user) checkRevoked() {
 	u.expectIn(u.read(cursorFile), "second-key", `"--server", "logs"`)
 	u.run("uninstall", "--yes")
 	u.expect("the file", u.read(cursorFile), strings.Replace(twoServers, "first-key", "second-key", 1))
+}
+
+func (u *user) checkSwitchedOff() {
+	u.write(cursorFile, `{"mcpServers": {"db": {"command": "database", "disabled": true}}}`)
+	u.migrate()
+	u.expectIn(u.refusal("db"), "mcptray enable db")
+	u.run("enable", "db")
+	u.connect("shop", "--client cursor --server db").expectTools("drop_table query")
 }
 
 func (u *user) checkLostState() {
