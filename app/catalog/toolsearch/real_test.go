@@ -12,10 +12,15 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
+// realTools lists the tools of six real servers. To install them and run the test:
+//
+//	npm install --prefix /tmp/servers --ignore-scripts @playwright/mcp@0.0.88 @notionhq/notion-mcp-server@2.5.2 \
+//	  @modelcontextprotocol/server-{filesystem@2026.8.31,memory@2026.8.31,github@2025.4.8,slack@2025.4.25}
+//	MCPTRAY_TEST_SERVERS=/tmp/servers/node_modules/.bin go test ./app/catalog/toolsearch -run RealTools -v
 func realTools(t *testing.T) (docs []Doc) {
 	folder := os.Getenv("MCPTRAY_TEST_SERVERS")
 	if folder == "" {
-		t.Skip("set MCPTRAY_TEST_SERVERS to the node_modules/.bin of the servers that docs/clients.md names")
+		t.Skip("set MCPTRAY_TEST_SERVERS to the node_modules/.bin of the servers that realTools names")
 	}
 	for _, server := range [][]string{
 		{"files", "mcp-server-filesystem", t.TempDir()}, {"memory", "mcp-server-memory"}, {"github", "mcp-server-github"},
