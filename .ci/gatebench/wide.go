@@ -30,6 +30,7 @@ type part struct {
 var parts = []part{
 	{"relay", (*survey).relay},
 	{"scale", (*survey).scale},
+	{"guards", (*survey).guards},
 	{"descriptors", (*survey).descriptors},
 	{"findings", (*survey).findings},
 	{"memory", (*survey).memory},
@@ -39,7 +40,7 @@ func runWide(args []string) error {
 	v := &survey{out: os.Stdout}
 	fs := flag.NewFlagSet("wide", flag.ExitOnError)
 	fs.StringVar((*string)(&v.product), "mcptray", "", "`path` of the mcptray to measure")
-	list := fs.String("parts", "relay,scale,descriptors,findings,memory", "the tables to make")
+	list := fs.String("parts", "relay,scale,guards,descriptors,findings,memory", "the tables to make")
 	fs.DurationVar(&v.duration, "for", time.Second, "measuring time for one figure")
 	fs.IntVar(&v.shrink, "shrink", 1, "divide every size by this")
 	fs.BoolVar(&v.verbose, "v", false, "show the gateway's standard error")

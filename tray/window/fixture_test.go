@@ -53,7 +53,10 @@ func toolServer(names ...string) *mcp.Server {
 			continue
 		}
 		mcp.AddTool(server, &mcp.Tool{Name: name, Description: "Does " + name + "."},
-			func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
+			func(ctx context.Context, _ *mcp.CallToolRequest, _ struct{}) (*mcp.CallToolResult, any, error) {
+				if name == "hang" {
+					<-ctx.Done()
+				}
 				return &mcp.CallToolResult{IsError: name == "fail", Content: []mcp.Content{&mcp.TextContent{Text: name}}}, nil, nil
 			})
 	}

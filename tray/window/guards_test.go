@@ -15,7 +15,7 @@ import (
 )
 
 // repeatLater calls a tool, and tells in the end whether it ran.
-func repeatLater(t *testing.T, session *mcp.ClientSession, word string) <-chan bool {
+func repeatLater(t testing.TB, session *mcp.ClientSession, word string) <-chan bool {
 	ran := make(chan bool, 1)
 	go func() {
 		result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "notes__repeat", Arguments: repetition{Word: word}})
