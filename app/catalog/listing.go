@@ -39,7 +39,28 @@ type table struct {
 	digest           uint64 // of the entries that are not withheld
 
 	mu      sync.Mutex
-	written map[style][]byte
+	written map[style]writing
+}
+
+// A writing is a table's entries, joined by commas.
+type writing struct {
+	text []byte
+	// starts has the place of each entry in text, and then where another would start. One that is left out takes no room.
+	starts []int
+}
+
+// pick returns the runs of neighbouring entries that are wanted, without copying them.
+func (w writing) pick(wanted func(entry int) bool) (runs [][]byte) {
+	first := 0
+	for i := range w.starts {
+		if i == len(w.starts)-1 || !wanted(i) {
+			if w.starts[i] > w.starts[first] {
+				runs = append(runs, w.text[w.starts[first]:w.starts[i]-1])
+			}
+			first = i + 1
+		}
+	}
+	return runs
 }
 
 // Withholding is why an entry is neither listed nor usable.
@@ -138,15 +159,15 @@ func (l *Listing) Lacks(k Kind) bool {
 	return l.Lists != nil && !l.Offers(k.Capability()) && len(l.tables[k].entries) == 0
 }
 
-// writeAll returns all entries that are not withheld, joined by commas. One copy serves all views.
-func (l *Listing) writeAll(k Kind, s style) []byte {
+// writeAll returns all entries that are not withheld. One copy serves all views.
+func (l *Listing) writeAll(k Kind, s style) writing {
 	t := &l.tables[k]
 	s.modern, s.merged = s.modern && k == Tools, s.merged && k <= Prompts // nothing else depends on them
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if _, made := t.written[s]; !made {
 		if t.written == nil {
-			t.written = map[style][]byte{}
+			t.written = map[style]writing{}
 		}
 		t.written[s] = t.write(func(e *Entry) wire.Object { return e.definition(k, s) })
 	}
@@ -154,20 +175,21 @@ func (l *Listing) writeAll(k Kind, s style) []byte {
 }
 
 // write joins the definitions that define gives. It leaves out those that are nil or withheld.
-func (t *table) write(define func(*Entry) wire.Object) []byte {
+func (t *table) write(define func(*Entry) wire.Object) writing {
 	size := 0
 	for i := range t.entries {
 		size += len(t.entries[i].JSON) + max(0, len(t.entries[i].Exposed)-len(t.entries[i].Key)) + 1
 	}
-	text := make([]byte, 0, size)
+	text, starts := make([]byte, 0, size), make([]int, 1, len(t.entries)+1)
 	for i := range t.entries {
 		if e := &t.entries[i]; e.Withheld == 0 {
 			if fields := define(e); fields != nil {
 				text = append(fields.Append(text), ',')
 			}
 		}
+		starts = append(starts, len(text))
 	}
-	return wire.Flatten(text[:max(0, len(text)-1)])
+	return writing{wire.Flatten(text[:max(0, len(text)-1)]), starts}
 }
 
 func (t *table) any(matches func(*Entry) bool) bool {

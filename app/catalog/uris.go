@@ -47,7 +47,7 @@ func (v *View) mergedResources(k Kind) (runs [][]byte) {
 	}
 	for _, l := range v.Listings {
 		if !l.tables[k].any(needsServer) {
-			runs = append(runs, l.writeAll(k, style{}))
+			runs = append(runs, l.writeAll(k, style{}).text)
 			continue
 		}
 		runs = append(runs, l.tables[k].write(func(e *Entry) wire.Object {
@@ -56,7 +56,7 @@ func (v *View) mergedResources(k Kind) (runs [][]byte) {
 				fields.Set(k.KeyMember(), wire.Quote(Qualify(l.ID, e.Key)))
 			}
 			return fields
-		}))
+		}).text)
 	}
 	return runs
 }

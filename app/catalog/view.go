@@ -150,16 +150,19 @@ func (v *View) List(k Kind) (runs [][]byte) {
 		return v.mergedResources(k)
 	}
 	for _, l := range v.Listings {
-		if k != Tools || !v.picksTools(l) {
-			runs = append(runs, l.writeAll(k, s))
-			continue
+		switch tools := &l.tables[Tools]; {
+		case k != Tools || !v.picksTools(l):
+			runs = append(runs, l.writeAll(k, s).text)
+		case !l.hasApps:
+			runs = append(runs, l.writeAll(k, s).pick(func(i int) bool { return v.lists(l, &tools.entries[i]) })...)
+		default:
+			runs = append(runs, tools.write(func(e *Entry) wire.Object {
+				if !v.lists(l, e) {
+					return nil
+				}
+				return v.withOwnApp(l, e, e.definition(Tools, s))
+			}).text)
 		}
-		runs = append(runs, l.tables[Tools].write(func(e *Entry) wire.Object {
-			if !v.lists(l, e) {
-				return nil
-			}
-			return v.withOwnApp(l, e, e.definition(Tools, s))
-		}))
 	}
 	return runs
 }
