@@ -57,9 +57,11 @@ func harmless(format string, args ...any) string {
 
 // sayBlock prints text of several lines, each after the margin.
 func (p *program) sayBlock(margin, text string) {
+	var block strings.Builder // a tool's result may have a million lines
 	for line := range strings.Lines(plain.Text(text)) {
-		fmt.Fprintln(p.prose(), margin+strings.TrimSuffix(line, "\n"))
+		block.WriteString(margin + strings.TrimSuffix(line, "\n") + "\n")
 	}
+	fmt.Fprint(p.prose(), block.String())
 }
 
 // sayList prints items under a heading, or nothing if there are none.

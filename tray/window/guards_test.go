@@ -106,8 +106,11 @@ func TestRecordAServersMessages(t *testing.T) {
 	u.tap(traceTab, "Start recording")
 	u.sees("Recording")
 	<-repeatLater(t, g.connect(), "traced-word")
-	u.sees("traced-word")
+	u.sees(`"result":{"_meta"`, `"method":"tools/call"`)
 	u.fits("trace")
+	u.press(find[*ui.List](u, "Messages"), fyne.KeyHome, fyne.KeyDown, fyne.KeyReturn)
+	u.sees("To the server", `"word": "traced-word"`)
+	u.tap("Close")
 	u.tap("Stop and forget")
 	u.sees("Not recording")
 }

@@ -53,7 +53,7 @@ func (p *prompt) ask(call control.WaitingCall, others int) {
 	d.SetWithExit("Later", ui.Column(ui.Gap,
 		ui.Column(ui.Tight,
 			ui.Fact("Client", ui.Text(call.Client)), ui.Fact("Server", ui.Text(call.Server)), ui.Fact("Tool", ui.Code(call.Tool))),
-		ui.Card(argumentsView(call.Arguments)),
+		ui.Card(codeView(call.Arguments)),
 		ui.Hint("With no answer it is refused at "+call.Expires.Local().Format(time.TimeOnly)+"."+
 			phrase(!call.OnlyOnce, " Allowing it for this connection covers any arguments, until the client disconnects.")+
 			phrase(others > 0, " After it: "+count(others, "more call")+"."))),
@@ -63,14 +63,14 @@ func (p *prompt) ask(call control.WaitingCall, others int) {
 	ui.FocusFirst[ui.Control](ui.Front())
 }
 
-// argumentsView shows them whole. Long ones scroll, and only the lines in view are drawn.
-func argumentsView(arguments string) ui.Object {
-	const shortArguments = 600
-	if len(arguments) <= shortArguments {
-		return ui.Code(arguments)
+// codeView shows a text whole. A long one scrolls, and only the lines in view are drawn.
+func codeView(text string) ui.Object {
+	const short = 600
+	if len(text) <= short {
+		return ui.Code(text)
 	}
 	lines := ui.NewLog()
 	lines.FromTop = true
-	lines.SetLines(strings.Split(arguments, "\n"))
+	lines.SetLines(strings.Split(text, "\n"))
 	return ui.Sized(0, 220, lines)
 }

@@ -8,7 +8,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptray/app/control"
-	"mcptray/tray/window/ui"
 )
 
 // atTwoSizes times a step at a usual size and at ten times that, from the user's action to the laid-out answer.
@@ -96,7 +95,7 @@ func BenchmarkTraceOfLongMessages(b *testing.B) {
 		return func() {
 			u.afresh(control.ServersScreen, "notes")
 			u.tap(traceTab)
-			find[*ui.Log](u, "Log")
+			u.sees("From the server")
 		}
 	})
 }

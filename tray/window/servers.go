@@ -28,17 +28,17 @@ type servers struct {
 	// filter indexes serverFilters.
 	filter int
 
-	search, toolSearch  *ui.Entry
-	list, tools         *ui.List
-	lines, messages     *ui.Log
-	sheet               *sheet
-	body, pane, filters *ui.Slot
-	head, tabBar, inTab *ui.Slot
+	search, toolSearch    *ui.Entry
+	list, tools, messages *ui.List
+	lines                 *ui.Log
+	sheet                 *sheet
+	body, pane, filters   *ui.Slot
+	head, tabBar, inTab   *ui.Slot
 }
 
 func newServers(w *Window) screen {
 	s := &servers{
-		w: w, tab: overviewTab, list: ui.NewList("Servers"), tools: ui.NewList("Tools"), lines: ui.NewLog(), messages: ui.NewLog(),
+		w: w, tab: overviewTab, list: ui.NewList("Servers"), tools: ui.NewList("Tools"), lines: ui.NewLog(), messages: ui.NewList("Messages"),
 		sheet:   newSheet(),
 		filters: ui.NewSlot(), body: ui.NewSlot(), pane: ui.NewSlot(), head: ui.NewSlot(), tabBar: ui.NewSlot(), inTab: ui.NewSlot(),
 	}
@@ -48,7 +48,7 @@ func newServers(w *Window) screen {
 	s.clients = newFeed(w, control.ListClients, s.render, control.ClientsChanged)
 	s.search, s.toolSearch = searchField("Search servers", s.render), searchField("Search tools", s.render)
 	s.list.OnSelect = func(string) { s.render() }
-	s.tools.OnOpen = s.describeTool
+	s.tools.OnOpen, s.messages.OnOpen = s.describeTool, s.openMessage
 	s.tools.OnSwitch = func(tool string, on bool) {
 		act(w, control.Switch, control.SwitchRequest{ID: s.detail.in, Tool: tool, On: on}, nil)
 	}

@@ -1,6 +1,8 @@
 package window
 
 import (
+	"cmp"
+	"fmt"
 	"strings"
 
 	"mcptray/app/control"
@@ -23,11 +25,34 @@ func (s *servers) renderTrace(id string) {
 			return ui.Empty("Not recording", "Record every message to and from this server, arguments and results too. "+
 				"Secrets are masked, and nothing is written to disk.", ui.NewButton("Start recording", turn).Primary())
 		}
-		copyAll := ui.NewButton("Copy", func() { s.w.copy(plain.Text(strings.Join(s.messages.Lines(), "\n"))) })
-		return ui.Pad(margin, 12, ui.Column(ui.Gap, ui.Grow(s.messages),
-			ui.Row(ui.Grow(ui.Hint("Recording, in memory only.")), copyAll, ui.NewButton("Stop and forget", turn))))
+		copyAll := ui.NewButton("Copy all", func() { s.w.copy(strings.Join(each(s.trace.value.Messages, traceLine), "\n")) })
+		return ui.Pad(10, 10, ui.Column(ui.Gap, ui.Grow(s.messages),
+			ui.Row(ui.Grow(ui.Hint("Recording in memory; the newest is first.")), copyAll, ui.NewButton("Stop and forget", turn))))
 	}, traceTab, id, on, served)
-	s.messages.SetLines(each(s.trace.value.Messages, func(m control.TraceMessage) string {
-		return m.Time.Local().Format("15:04:05.000") + phrase(m.Sent, " sent ") + phrase(!m.Sent, " got  ") + m.Text
-	}))
+	messages := s.trace.value.Messages
+	s.messages.SetSource(len(messages), func(i int) ui.Item { return messageItem(messages[len(messages)-1-i]) })
+}
+
+func traceLine(m control.TraceMessage) string { return messageTitle(m) + " " + plain.Text(m.Text) }
+
+func messageTitle(m control.TraceMessage) string {
+	return dotted(m.Time.Local().Format("15:04:05.000"), cmp.Or(phrase(m.Sent, "To the server"), "From the server"))
+}
+
+func messageKey(m control.TraceMessage) string {
+	return fmt.Sprint(m.Time.UnixNano(), m.Sent, len(m.Text))
+}
+
+func messageItem(m control.TraceMessage) ui.Item {
+	const alwaysThere = `{"jsonrpc":"2.0",`
+	return ui.Item{Key: messageKey(m), Title: messageTitle(m), Detail: plain.Short(strings.TrimPrefix(m.Text, alwaysThere), 200)}
+}
+
+func (s *servers) openMessage(key string) {
+	for _, m := range s.trace.value.Messages {
+		if messageKey(m) == key {
+			ui.NewDialog(messageTitle(m), ui.Column(ui.Gap, ui.Card(codeView(plain.JSON([]byte(m.Text)))), ui.Flow(s.w.copyButton("Copy", m.Text))))
+			return
+		}
+	}
 }

@@ -5,11 +5,9 @@
 package consent
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,8 +26,6 @@ const (
 	MaxArguments = 256 << 10
 	// The bound for one connection leaves room for other clients when one asks without end.
 	maxWaiting, maxPerConnection = 64, 16
-	// maxIndented bounds the brackets in arguments that are laid out, which takes space by the square of their depth.
-	maxIndented = 500
 )
 
 var (
@@ -113,20 +109,11 @@ func newWaiter(q Question, expires time.Time) *waiter {
 	return &waiter{
 		WaitingCall: control.WaitingCall{
 			ID: rand.Text(), Client: plain.Short(cmp.Or(q.Client, "A client"), 100), Server: q.Server, Tool: plain.Line(q.Tool),
-			Arguments: laidOut(q.Arguments), Expires: expires, OnlyOnce: q.OnlyOnce,
+			Arguments: cmp.Or(plain.JSON(q.Arguments), "{}"), Expires: expires, OnlyOnce: q.OnlyOnce,
 		},
 		subject: subject{q.Connection, q.Server, q.Tool},
 		decided: make(chan control.Decision, 1),
 	}
-}
-
-func laidOut(arguments []byte) string {
-	var indented bytes.Buffer
-	brackets := bytes.Count(arguments, []byte("[")) + bytes.Count(arguments, []byte("{"))
-	if brackets <= maxIndented && json.Indent(&indented, arguments, "", "  ") == nil && indented.Len() <= 2*MaxArguments {
-		arguments = indented.Bytes()
-	}
-	return cmp.Or(plain.Text(string(arguments)), "{}")
 }
 
 func (d *Desk) add(w *waiter) bool {
