@@ -19,6 +19,7 @@ type contender interface {
 type comparison struct {
 	contenders             []contender
 	rows                   []row
+	realRows               []string
 	rounds                 int
 	duration, settle, idle time.Duration
 	verbose                bool
@@ -29,18 +30,14 @@ type comparison struct {
 
 func runCompare(args []string) error {
 	c, err := parseComparison(args)
-	if err != nil {
+	if err != nil || len(c.rows) == 0 {
 		return err
 	}
-	for i, who := range c.contenders {
-		if built, ok := who.(product); ok {
-			installed, err := built.install()
-			if err != nil {
-				return err
-			}
-			defer installed.remove()
-			c.contenders[i] = installed
-		}
+	installed, err := c.installProduct()
+	if err != nil {
+		return err
+	} else if installed != "" {
+		defer installed.remove()
 	}
 	err = c.run()
 	var names []string
@@ -50,6 +47,18 @@ func runCompare(args []string) error {
 	c.results.writeTable(os.Stdout, c.rows, names)
 	fmt.Printf("\nMedians of %d rounds of %v, on %d cores (%s/%s).\n", c.rounds, c.duration, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	return err
+}
+
+// installProduct makes a copy of mcptray the contender, and returns it. It returns "" if mcptray takes no part.
+func (c *comparison) installProduct() (product, error) {
+	for i, who := range c.contenders {
+		if built, ok := who.(product); ok {
+			installed, err := built.install()
+			c.contenders[i] = installed
+			return installed, err
+		}
+	}
+	return "", nil
 }
 
 func parseComparison(args []string) (*comparison, error) {
@@ -76,6 +85,7 @@ func parseComparison(args []string) (*comparison, error) {
 		}
 		c.contenders = append(c.contenders, p)
 	}
+	c.realRows = slices.DeleteFunc(slices.Clone(realRows), func(key string) bool { return !picks(*list, key) })
 	var err error
 	c.rows, err = pickRows(*list)
 	return c, err

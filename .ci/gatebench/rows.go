@@ -55,7 +55,7 @@ const throughput = "concurrent_calls_per_s"
 
 // pickRows returns the rows whose keys are listed, or begin with a listed word such as "http".
 func pickRows(list string) ([]row, error) {
-	var keys []string
+	keys := slices.Clone(realRows)
 	for _, r := range rows {
 		keys = append(keys, r.key)
 	}
@@ -65,9 +65,11 @@ func pickRows(list string) ([]row, error) {
 			return nil, fmt.Errorf("no row %q; there are %s", name, strings.Join(keys, ", "))
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool {
-		return !slices.ContainsFunc(names, func(name string) bool { return strings.HasPrefix(r.key, name) })
-	}), nil
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !picks(list, r.key) }), nil
+}
+
+func picks(list, key string) bool {
+	return slices.ContainsFunc(strings.Split(list, ","), func(name string) bool { return strings.HasPrefix(key, name) })
 }
 
 // met judges a ratio to the floor, or the figure itself where the goal is absolute.

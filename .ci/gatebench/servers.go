@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -31,7 +32,7 @@ var realServers = []realServer{
 	},
 	{official + "filesystem@2026.8.31", "{home}/notes", "list_allowed_directories", `{}`, "notes"},
 	{pkg: official + "github@2025.4.8"},
-	{pkg: official + "postgres@0.6.2", arg: "postgresql://localhost/unused"},
+	{pkg: official + "postgres@0.6.2", arg: "postgresql:///unused?host={home}/no-socket"},
 	{pkg: official + "aws-kb-retrieval@0.6.2"},
 }
 
@@ -42,6 +43,17 @@ const (
 	nodeName = "node"
 	npxName  = "npx"
 )
+
+const (
+	startRow   = "real-start"
+	offlineRow = "real-offline"
+	dayRow     = "real-day"
+	// privateRow comes with startRow.
+	privateRow = "real-private"
+)
+
+// realRows are those of this table that -rows can pick.
+var realRows = []string{startRow, offlineRow, dayRow}
 
 // withRealServers puts some real servers behind a contender, or behind nothing.
 type withRealServers struct {
@@ -105,15 +117,18 @@ func (s *session) callReal(index int) error {
 // runServers measures what a user feels. It takes the flags of compare, so that make bench can give both the same.
 func runServers(args []string) error {
 	c, err := parseComparison(args)
-	if err != nil || len(c.rows) < len(rows) { // -rows picks among those of compare
+	if err != nil || len(c.realRows) == 0 {
 		return err
 	}
-	at := slices.IndexFunc(c.contenders, func(who contender) bool { return who.name() == productName })
-	if at < 0 {
-		return errors.New("-mcptray is required")
+	mcptray, err := c.installProduct()
+	if err != nil || mcptray == "" {
+		return cmp.Or(err, errors.New("-mcptray is required"))
 	}
-	err = c.measureStarts(c.contenders[at])
-	if err == nil {
+	defer mcptray.remove()
+	if slices.Contains(c.realRows, startRow) || slices.Contains(c.realRows, offlineRow) {
+		err = c.measureStarts(mcptray)
+	}
+	if err == nil && slices.Contains(c.realRows, dayRow) {
 		err = c.measureDays()
 	}
 	c.writeServersTable()
@@ -146,6 +161,9 @@ func (c *comparison) measureStarts(mcptray contender) error {
 		productName: s.stdio,
 	}
 	turns := func(row string, rounds int, names ...string) error {
+		if !slices.Contains(c.realRows, row) {
+			return nil
+		}
 		for range rounds {
 			for _, name := range names {
 				if err := c.measureStart(s, row, name, targets[name]); err != nil {
@@ -156,7 +174,7 @@ func (c *comparison) measureStarts(mcptray contender) error {
 		}
 		return nil
 	}
-	if err := turns("first-call", c.rounds*startsPerRound, nodeName, productName, npxName); err != nil {
+	if err := turns(startRow, c.rounds*startsPerRound, nodeName, productName, npxName); err != nil {
 		return err
 	}
 	// A proxy that is not there cuts npm off, as a lost network does.
@@ -165,7 +183,7 @@ func (c *comparison) measureStarts(mcptray contender) error {
 		settings := fmt.Sprintf("proxy=http://127.0.0.1:%s\nhttps-proxy=http://127.0.0.1:%[1]s\n", port)
 		err = os.WriteFile(filepath.Join(s.home, ".npmrc"), []byte(settings), 0o600)
 	}
-	return errors.Join(err, turns("offline", c.rounds*startsPerRound, nodeName, productName), turns("offline", 1, npxName))
+	return errors.Join(err, turns(offlineRow, c.rounds*startsPerRound, nodeName, productName), turns(offlineRow, 1, npxName))
 }
 
 // measureStart times a new client, from its start to its first answer, and then weighs the server.
@@ -190,7 +208,7 @@ func (c *comparison) measureStart(s *stage, row, name string, t *target) error {
 		return err
 	}
 	c.note(row, name, client.arrived.Sub(start).Seconds()*1000)
-	if row != "first-call" {
+	if row != startRow {
 		return nil
 	}
 	time.Sleep(time.Second)
@@ -198,7 +216,7 @@ func (c *comparison) measureStart(s *stage, row, name string, t *target) error {
 	if name == productName {
 		pids = processes(gateway, true)[1:]
 	}
-	c.note("private", name, memoryOf(pids, "Anonymous"))
+	c.note(privateRow, name, memoryOf(pids, "Anonymous"))
 	return nil
 }
 
@@ -260,7 +278,7 @@ func (c *comparison) measureDay(who contender, name string) error {
 	for _, root := range roots {
 		pids = append(pids, processes(strconv.Itoa(root), true)...)
 	}
-	c.note("day", name, memoryOf(pids, "Pss"))
+	c.note(dayRow, name, memoryOf(pids, "Pss"))
 	return nil
 }
 
@@ -298,17 +316,20 @@ func (c *comparison) writeServersTable() {
 		}
 		ours, measured := c.results.median(cell{row, productName}, "value")
 		theirs, compared := c.results.median(cell{row, against}, "value")
+		if !measured {
+			return
+		}
 		ratio, verdict := "", ""
-		if measured && compared {
+		if compared {
 			ratio, verdict = format(ours/theirs, ""), map[bool]string{true: "met", false: "short"}[ours/theirs <= goal]
 		}
 		writeLine(os.Stdout, append(cells, ratio, fmt.Sprintf("≤ %v × %s", goal, against), verdict)...)
 	}
-	line("first-call", "first call to a stopped server", " ms", nodeName, 1.15)
-	line("offline", "the same with no network", " ms", nodeName, 1.15)
-	line("private", "private memory of a running server", " MiB", nodeName, 1.1)
-	line("day", "a working day: 8 servers, 3 clients, each calls 2", " MiB PSS", npxName, 0.125)
+	line(startRow, "first call to a stopped server", " ms", nodeName, 1.15)
+	line(offlineRow, "the same with no network", " ms", nodeName, 1.15)
+	line(privateRow, "private memory of a running server", " MiB", nodeName, 1.1)
+	line(dayRow, "a working day: 8 servers, 3 clients, each calls 2", " MiB PSS", npxName, 0.125)
 	for _, peer := range names[3:] {
-		line("day", "the same, beside "+peer, " MiB PSS", peer, 0.5)
+		line(dayRow, "the same, beside "+peer, " MiB PSS", peer, 0.5)
 	}
 }
