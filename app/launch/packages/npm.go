@@ -17,7 +17,11 @@ import (
 	"mcptray/app/system/atomicfile"
 )
 
-const npmLockName = "package-lock.json"
+const (
+	npmLockName = "package-lock.json"
+	// noShell is a program that does not exist.
+	noShell = "no-shell-for-scripts"
+)
 
 // npmInstaller installs with the user's npm. Downloads run with scripts off, and so may see the user's
 // credentials. Install scripts run afterwards, in a job of their own that does not.
@@ -137,16 +141,25 @@ func (n *npmInstaller) resolveSpecs(ctx context.Context, dir string, before time
 		"install", "--package-lock-only", "--ignore-scripts", "--prefer-online", "--save", "--save-prod",
 		"--lockfile-version=3", "--omit-lockfile-registry-resolved",
 	}
-	if !before.IsZero() {
-		if err := n.loadConfig(ctx, dir); err != nil {
-			return Lock{}, err
-		}
-		// The user's own waiting time may be longer, and ours would replace it.
-		if n.setting("before") == "" && n.setting("min-release-age") == "" {
-			args = append(args, "--before="+before.Format(time.RFC3339Nano))
-		}
+	if err := n.loadConfig(ctx, dir); err != nil {
+		return Lock{}, err
 	}
-	if _, err := n.ask(ctx, dir, append(args, specs...)...); err != nil {
+	// The user's own waiting time may be longer, and ours would replace it.
+	if !before.IsZero() && n.setting("before") == "" && n.setting("min-release-age") == "" {
+		args = append(args, "--before="+before.Format(time.RFC3339Nano))
+	}
+	// To read a dependency from a repository, npm may run itself in the clone, whose .npmrc could name any program
+	// as git. Older versions also run its prepare script, scripts off or not. Variables hold there too.
+	env := n.registryEnvironment(n.host.UserEnv)
+	setVariable(env, npmSettingPrefix+"git", n.setting("git"))
+	setVariable(env, npmSettingPrefix+"script_shell", filepath.Join(dir, noShell))
+	job, err := n.job(dir, env, append(args, specs...)...)
+	if err == nil {
+		_, err = n.run(ctx, job)
+	}
+	if failed, ok := errors.AsType[*jobError](err); ok && strings.Contains(failed.output, noShell) {
+		return Lock{}, errors.New("this npm would run a dependency's script just to look at it; install the latest npm")
+	} else if err != nil {
 		return Lock{}, err
 	}
 	file, err := os.ReadFile(filepath.Join(dir, npmLockName))
@@ -208,12 +221,16 @@ func (n *npmInstaller) install(ctx context.Context, dir string, lock Lock) error
 	if err := os.WriteFile(filepath.Join(dir, npmLockName), file, 0o600); err != nil {
 		return err
 	}
-	if err := n.download(ctx, dir, parsed); err != nil {
+	if slices.ContainsFunc(slices.Collect(maps.Values(parsed.Packages)), npmLockEntry.fromGit) {
+		n.host.Progress("Building the dependencies of " + lock.Name)
+		return n.installWithBuilds(ctx, dir)
+	}
+	if err := n.download(ctx, dir); err != nil {
 		return err
 	}
 	fetched, err := n.fetchPassedOver(ctx, dir, parsed)
 	if fetched {
-		err = n.download(ctx, dir, parsed)
+		err = n.download(ctx, dir)
 	}
 	if err != nil {
 		return err
@@ -229,39 +246,46 @@ func (n *npmInstaller) install(ctx context.Context, dir string, lock Lock) error
 	return n.runScripts(ctx, dir)
 }
 
-func (n *npmInstaller) download(ctx context.Context, dir string, lock npmLock) error {
-	args := []string{"ci", "--ignore-scripts"}
-	if !slices.ContainsFunc(slices.Collect(maps.Values(lock.Packages)), npmLockEntry.fromGit) {
-		_, err := n.ask(ctx, dir, append(args, "--prefer-offline")...)
-		if errors.Is(err, errNoRelease) { // npm's cache lists the versions of an earlier day.
-			_, err = n.ask(ctx, dir, append(args, "--prefer-online")...)
-		}
-		return err
+func (n *npmInstaller) download(ctx context.Context, dir string) error {
+	_, err := n.ask(ctx, dir, "ci", "--ignore-scripts", "--prefer-offline")
+	if errors.Is(err, errNoRelease) { // npm's cache lists the versions of an earlier day.
+		_, err = n.ask(ctx, dir, "ci", "--ignore-scripts", "--prefer-online")
 	}
-	// npm builds a dependency that comes from a repository even with scripts off.
+	return err
+}
+
+// installWithBuilds is for a lock with a dependency from a repository, which npm can build only as it downloads.
+// So this one job both runs scripts and reads the user's .npmrc.
+func (n *npmInstaller) installWithBuilds(ctx context.Context, dir string) error {
 	env := n.registryEnvironment(n.host.PlainEnv)
 	if err := n.loadConfig(ctx, dir); err != nil {
 		return err
 	}
 	setVariable(env, npmSettingPrefix+"registry", n.setting("registry"))
 	setVariable(env, npmSettingPrefix+"userconfig", n.setting("userconfig"))
-	return n.runPackageCode(ctx, dir, env, []string{n.setting("userconfig")}, append(args, "--prefer-online")...)
+	n.addBuildSettings(env)
+	reads := []string{n.setting("userconfig"), n.setting("nodedir"), n.setting("cafile")}
+	return n.runPackageCode(ctx, dir, env, reads, "ci", "--prefer-online")
 }
 
 // npmBuildOption matches the settings that install scripts go by. None is a registry's credential.
 var npmBuildOption = pattern(`^(ignore-scripts|strict-allow-scripts|dangerously-allow-all-scripts|script-shell|nodedir|` +
 	`python|msvs[-_]version|dist[-_]?url|cafile|strict-ssl|(https-)?proxy|noproxy)$|mirror|binary[-_](host|site)`)
 
-func (n *npmInstaller) runScripts(ctx context.Context, dir string) error {
-	if err := n.loadConfig(ctx, dir); err != nil {
-		return err
-	}
-	env := n.environment(n.host.PlainEnv, func(string) bool { return false })
+func (n *npmInstaller) addBuildSettings(env map[string]string) {
 	for option := range n.config {
 		if value := n.setting(option); value != "" && npmBuildOption().MatchString(option) {
 			setVariable(env, npmSettingPrefix+option, value)
 		}
 	}
+}
+
+func (n *npmInstaller) runScripts(ctx context.Context, dir string) error {
+	if err := n.loadConfig(ctx, dir); err != nil {
+		return err
+	}
+	env := n.environment(n.host.PlainEnv, func(string) bool { return false })
+	n.addBuildSettings(env)
 	// npm takes this one only from a file, and in a sandbox it cannot read the user's.
 	if allowed := n.setting("allow-scripts"); allowed != "" {
 		if err := atomicfile.Create(filepath.Join(dir, ".npmrc"), []byte("allow-scripts="+allowed+"\n"), 0o600); err != nil {

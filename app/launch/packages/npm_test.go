@@ -204,3 +204,30 @@ func TestNPMTakesNoReleaseThatCameAfterTheApproval(t *testing.T) {
 	_, err := p.Resolve(t.Context(), Choice{Approved: time.Now().Add(-registries.Month)})
 	w.expectError(err, "no release of it is as old as the approval")
 }
+
+func TestNPMBuildsADependencyFromARepositoryOnlyAsItInstalls(t *testing.T) {
+	w := newWorld(t, "npm", "node", "git")
+	repository, witness := filepath.Join(w.host.Home, "helper"), filepath.Join(w.host.Home, "built")
+	commit := func(version string) {
+		w.write(filepath.Join(repository, "package.json"), fmt.Sprintf(`{"name": "helper", "version": "1.0.0",
+			"scripts": {"prepare": "echo %s > index.json && touch '%s'"}}`, version, witness))
+		script := "git init -q && git add . && git -c user.name=Test -c user.email=test@example.com commit -qm next"
+		w.output(Job{Program: "sh", Args: []string{"-c", script}, Dir: repository, Env: w.host.PlainEnv})
+	}
+	commit("7")
+	server := counter("1.0.0", registries.Month)
+	server.Dependencies = map[string]string{"helper": "git+file://" + repository}
+	w.registry.PublishNPM(server)
+	p := w.open(launchOf("npx -y @acme/counter"))
+	lock := w.resolve(p, Choice{})
+	if exists(witness) || !slices.Equal(lock.Scripts, []string{"helper"}) {
+		t.Fatalf("looking it up built it, or did not find that it has a build: %v", lock.Scripts)
+	}
+	commit("8")
+	w.expectRun(p, lock, "1.0.0 7 1")
+	for _, job := range w.jobs {
+		if job.RunsPackageCode != (job.Args[0] == "ci") {
+			t.Fatalf("a wrong job: %+v", job)
+		}
+	}
+}

@@ -47,9 +47,11 @@ func (t toolbox) environment(base map[string]string, isSetting func(name string)
 	return env
 }
 
-// setVariable replaces a variable in every spelling of case, since npm and Windows take those for one.
+// setVariable replaces a variable in every spelling, since npm and Windows ignore case, and npm takes "-" for "_".
 func setVariable(env map[string]string, name, value string) {
-	maps.DeleteFunc(env, func(other, _ string) bool { return strings.EqualFold(other, name) })
+	maps.DeleteFunc(env, func(other, _ string) bool {
+		return strings.EqualFold(strings.ReplaceAll(other, "-", "_"), strings.ReplaceAll(name, "-", "_"))
+	})
 	env[name] = value
 }
 
