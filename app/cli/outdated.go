@@ -38,13 +38,8 @@ func (p *program) sayVersions(servers []control.Versions) {
 	}
 	t, next := table{{"ID", "PACKAGE", "INSTALLED", "NEWER", "NOTE"}}, ""
 	for _, v := range servers {
-		passed := ""
-		if v.Passed != nil {
-			passed = v.Passed.Sentence()
-		}
-		dependencies := only(v.Dependencies > 0, count(v.Dependencies, "change")+" in its dependencies")
-		t.row(v.ID, v.Package, v.Installed, v.Newer, joined(dependencies, passed, only(v.Error != "", "could not be checked")))
-		if next == "" && (v.Newer != "" || v.Dependencies > 0) {
+		t.row(v.ID, v.Package, v.Installed, v.Newer, joined(v.Notes()...))
+		if next == "" && v.HasUpdate() {
 			next = v.ID
 		}
 	}

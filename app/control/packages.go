@@ -60,6 +60,26 @@ type Versions struct {
 	Error string `json:"error,omitempty"`
 }
 
+// HasUpdate reports whether an update would change anything.
+func (v Versions) HasUpdate() bool { return v.Newer != "" || v.Dependencies > 0 }
+
+// Notes says what there is to know beside the versions.
+func (v Versions) Notes() (notes []string) {
+	switch {
+	case v.Dependencies == 1:
+		notes = append(notes, "1 change in its dependencies")
+	case v.Dependencies > 1:
+		notes = append(notes, fmt.Sprintf("%d changes in its dependencies", v.Dependencies))
+	}
+	if v.Passed != nil {
+		notes = append(notes, v.Passed.Sentence())
+	}
+	if v.Error != "" {
+		notes = append(notes, "could not be checked")
+	}
+	return notes
+}
+
 // PassedRelease is the registry's newest release, where an update passes it over.
 type PassedRelease struct {
 	Version string `json:"version"`

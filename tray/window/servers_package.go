@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"strings"
 
 	"mcptray/app/control"
@@ -25,6 +26,27 @@ func (w *Window) packageSection(d control.Detail) ui.Object {
 		ui.Text(plain.Line(pkg.Summary())),
 		ui.When(pkg.Kind != "bundle", ui.Flow(update, ui.When(pkg.Previous != "", rollback))),
 		ui.When(pkg.Kind == "bundle", ui.Hint("To update it, replace its file. Its data stays.")))
+}
+
+func (w *Window) checkVersions() {
+	work(w, "Looking for newer versions", control.Outdated, control.None{}, w.showVersions)
+}
+
+func (w *Window) showVersions(list control.VersionList) {
+	var d *ui.Dialog
+	rows := []ui.Object{ui.When(len(list.Servers) == 0, ui.Text("No approved server runs a pinned npm or Python package."))}
+	for _, v := range list.Servers {
+		news := dotted(append([]string{phrase(v.Newer != "", v.Newer+" is out")}, v.Notes()...)...)
+		about := ui.Column(ui.Tight,
+			ui.Text(plain.Line(v.ID+": "+v.Package+" "+v.Installed)),
+			ui.Hint(plain.Line(cmp.Or(v.Error, news, "Up to date"))))
+		review := ui.NewButton("Review "+v.ID+"…", func() {
+			d.Close()
+			w.reviewUpdate(control.UpdateChoice{ID: v.ID})
+		})
+		rows = append(rows, ui.Row(ui.Grow(about), ui.When(v.HasUpdate() || v.Passed != nil, review)))
+	}
+	d = ui.NewDialog("Versions", ui.Column(ui.Tight, rows...))
 }
 
 func (w *Window) reviewUpdate(choice control.UpdateChoice) {

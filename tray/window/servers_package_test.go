@@ -39,6 +39,16 @@ func TestUpdateAndGoBack(t *testing.T) {
 	u.sees("notes 2.0.0, pinned", "notes is ready")
 	u.tap("Go back to 1.0.0…", "Go back")
 	u.sees("notes 1.0.0, pinned")
+
+	release.Version, release.Age = "3.0.0", registries.Month
+	registry.PublishNPM(release)
+	u.w.post(func() { u.w.goTo(control.SettingsScreen, "") })
+	u.tap("Look for newer versions now…")
+	u.sees("notes: notes 1.0.0", "3.0.0 is out")
+	u.fits("versions")
+	u.tap("Review notes…")
+	u.sees("1.0.0 to 3.0.0")
+	u.fits("update")
 }
 
 func TestDropABundle(t *testing.T) {
