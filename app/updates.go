@@ -40,6 +40,7 @@ func (u updates) describe(s approval.Server) *control.Package {
 		Kind: string(lock.Kind), Name: lock.Name, Version: lock.Version, Dependencies: lock.Dependencies,
 		Scripts: lock.Scripts, Folder: u.packages.Folder(s.ID, request),
 	}
+	described.ScriptsBlocked = packages.ScriptsBlocked(described.Folder)
 	if previous := s.Approval.Pin.Previous; previous != nil {
 		described.Previous = previous.Version
 	}

@@ -87,6 +87,7 @@ func addPackage(t *table, d control.Detail) {
 	}
 	t.field("Package", d.Package.Summary())
 	t.field("Install scripts", joined(d.Package.Scripts...))
+	t.field("Take care", d.Package.ScriptAdvice())
 	t.field("Installed in", d.Package.Folder)
 	t.field("Newer version", only(d.Newer != "", d.Newer+" (`mcptray update "+d.ID+"`)"))
 	t.field("Rolls back to", d.Package.Previous)

@@ -1,6 +1,9 @@
 package control
 
-import "fmt"
+import (
+	"fmt"
+	"strings"
+)
 
 // Calls about the packages that servers run.
 const (
@@ -24,6 +27,8 @@ type Package struct {
 	Dependencies int    `json:"dependencies,omitempty"`
 	// Scripts names the packages that ran code as they were installed.
 	Scripts []string `json:"scripts,omitempty"`
+	// ScriptsBlocked is set if npm's settings kept any of them from doing so.
+	ScriptsBlocked bool `json:"scripts_blocked,omitempty"`
 	// Previous is the version that a rollback goes to.
 	Previous string `json:"previous,omitempty"`
 	// Folder holds the installed files, and any data that the server keeps beside them.
@@ -39,6 +44,15 @@ func (p Package) Summary() string {
 		return fmt.Sprintf("%s %s, pinned with its dependency", p.Name, p.Version)
 	}
 	return fmt.Sprintf("%s %s, pinned with its %d dependencies", p.Name, p.Version, p.Dependencies)
+}
+
+// ScriptAdvice says what to do about blocked install scripts, or is empty.
+func (p Package) ScriptAdvice() string {
+	if !p.ScriptsBlocked {
+		return ""
+	}
+	return "npm's settings blocked install scripts. If the server fails, name them in ~/.npmrc (allow-scripts=" +
+		strings.Join(p.Scripts, ",") + "), take out any ignore-scripts, and restart it."
 }
 
 // VersionList is sorted by id.

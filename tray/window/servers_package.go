@@ -24,6 +24,7 @@ func (w *Window) packageSection(d control.Detail) ui.Object {
 	})
 	return ui.Section("Version",
 		ui.Text(plain.Line(pkg.Summary())),
+		ui.When(pkg.ScriptsBlocked, ui.Hint(plain.Line(pkg.ScriptAdvice()))),
 		ui.When(pkg.Kind != "bundle", ui.Flow(update, ui.When(pkg.Previous != "", rollback))),
 		ui.When(pkg.Kind == "bundle", ui.Hint("To update it, replace its file. Its data stays.")))
 }

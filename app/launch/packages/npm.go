@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"mcptray/app/system/atomicfile"
 )
 
 const (
@@ -251,73 +249,6 @@ func (n *npmInstaller) download(ctx context.Context, dir string) error {
 	if errors.Is(err, errNoRelease) { // npm's cache lists the versions of an earlier day.
 		_, err = n.ask(ctx, dir, "ci", "--ignore-scripts", "--prefer-online")
 	}
-	return err
-}
-
-// installWithBuilds is for a lock with a dependency from a repository, which npm can build only as it downloads.
-// So this one job both runs scripts and reads the user's .npmrc.
-func (n *npmInstaller) installWithBuilds(ctx context.Context, dir string) error {
-	env := n.registryEnvironment(n.host.PlainEnv)
-	if err := n.loadConfig(ctx, dir); err != nil {
-		return err
-	}
-	setVariable(env, npmSettingPrefix+"registry", n.setting("registry"))
-	setVariable(env, npmSettingPrefix+"userconfig", n.setting("userconfig"))
-	n.addBuildSettings(env)
-	reads := []string{n.setting("userconfig"), n.setting("nodedir"), n.setting("cafile")}
-	return n.runPackageCode(ctx, dir, env, reads, "ci", "--prefer-online")
-}
-
-// npmBuildOption matches the settings that install scripts go by. None is a registry's credential.
-var npmBuildOption = pattern(`^(ignore-scripts|strict-allow-scripts|dangerously-allow-all-scripts|script-shell|nodedir|` +
-	`python|msvs[-_]version|dist[-_]?url|cafile|strict-ssl|(https-)?proxy|noproxy)$|mirror|binary[-_](host|site)`)
-
-func (n *npmInstaller) addBuildSettings(env map[string]string) {
-	for option := range n.config {
-		if value := n.setting(option); value != "" && npmBuildOption().MatchString(option) {
-			setVariable(env, npmSettingPrefix+option, value)
-		}
-	}
-}
-
-func (n *npmInstaller) runScripts(ctx context.Context, dir string) error {
-	if err := n.loadConfig(ctx, dir); err != nil {
-		return err
-	}
-	env := n.environment(n.host.PlainEnv, func(string) bool { return false })
-	n.addBuildSettings(env)
-	// npm takes this one only from a file, and in a sandbox it cannot read the user's.
-	if allowed := n.setting("allow-scripts"); allowed != "" {
-		if err := atomicfile.Create(filepath.Join(dir, ".npmrc"), []byte("allow-scripts="+allowed+"\n"), 0o600); err != nil {
-			return err
-		}
-	}
-	return n.runPackageCode(ctx, dir, env, []string{n.setting("nodedir"), n.setting("cafile")}, "rebuild")
-}
-
-func (n *npmInstaller) runPackageCode(ctx context.Context, dir string, env map[string]string, reads []string, args ...string) error {
-	setVariable(env, npmSettingPrefix+"cache", n.buildCache)
-	job, err := n.job(dir, env, args...)
-	if err != nil {
-		return err
-	}
-	node, err := n.interpreter(dir)
-	if err != nil {
-		return err
-	}
-	runtime, err := node.describe(ctx, n.host, runtimeRecord{})
-	if err != nil {
-		return err
-	}
-	// A version manager's shim needs its own settings, which a sandbox hides.
-	prependPath(job.Env, filepath.Dir(runtime.Path))
-	if npm, err := n.host.Find(filepath.Join(filepath.Dir(runtime.Path), "npm")); err == nil && runtime.Path != node.path {
-		job.Program = npm
-	}
-	if job, err = n.asPackageCode(job, append(reads, installationOf(runtime.Path), installationOf(job.Program))); err != nil {
-		return err
-	}
-	_, err = n.run(ctx, job)
 	return err
 }
 

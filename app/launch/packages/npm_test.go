@@ -231,3 +231,24 @@ func TestNPMBuildsADependencyFromARepositoryOnlyAsItInstalls(t *testing.T) {
 		}
 	}
 }
+
+func TestNPMRunsScriptsOnceTheUserAllowsThem(t *testing.T) {
+	w := npmWorld(t)
+	delete(w.host.UserEnv, "npm_config_dangerously_allow_all_scripts")
+	scripted := helper("1.0.0", registries.Month)
+	scripted.InstallScript = "echo 7 > index.json"
+	w.registry.PublishNPM(scripted)
+	settings := filepath.Join(w.host.Home, ".npmrc")
+	w.write(settings, "ignore-scripts=true\n")
+	launch := launchOf("npx -y @acme/counter")
+	lock := w.resolve(w.open(launch), Choice{})
+	if !ScriptsBlocked(w.expectRun(w.open(launch), lock, "1.0.0 1.0.0 1").Folder) {
+		t.Fatal("the blocked script was not noted")
+	}
+	w.write(settings, "allow-scripts=helper\n")
+	if ScriptsBlocked(w.expectRun(w.open(launch), lock, "1.0.0 7 2").Folder) {
+		t.Fatal("the note has stayed")
+	}
+	w.write(settings, "")
+	w.expectRun(w.open(launchOf("npx -y --allow-scripts=helper @acme/counter")), lock, "1.0.0 7 3")
+}

@@ -63,7 +63,7 @@ func (p *Package) withRecord(ctx context.Context, edit func(*trees) error) error
 // fits reports whether a tree holds all of a lock's files, built for today's runtime, which it notes in t.
 func (p *Package) fits(ctx context.Context, t *tree, lock Lock) (bool, error) {
 	dir := p.shelf.path(t.Name)
-	if t.Digest != lock.Digest || !isWhole(dir) {
+	if t.Digest != lock.Digest || t.ScriptPolicy != p.scriptPolicy(lock) || !isWhole(dir) {
 		return false, nil
 	}
 	interpreter, err := p.installer.interpreter(dir)
@@ -116,7 +116,7 @@ func (p *Package) build(ctx context.Context, dir string, lock Lock) (tree, error
 	if err := p.installer.install(ctx, dir, lock); err != nil {
 		return tree{}, err
 	}
-	built := tree{Name: filepath.Base(dir), Digest: lock.Digest}
+	built := tree{Name: filepath.Base(dir), Digest: lock.Digest, ScriptPolicy: p.scriptPolicy(lock)}
 	interpreter, err := p.installer.interpreter(dir)
 	if err != nil {
 		return tree{}, err

@@ -13,7 +13,8 @@ var (
 	npmTagPattern     = pattern(`^[A-Za-uwyz][\w.-]*$`)
 	commandPattern    = pattern(`^\w[\w.+-]*$`)
 	npmRegistryOption = pattern(`(?i)^(registry|@[^:]+:registry|//.+:\w+|_auth|_authToken|userconfig|cache|cafile|` +
-		`strict[-_]ssl|(https[-_])?proxy|noproxy|before|min[-_]release[-_]age|ignore[-_]scripts|legacy[-_]peer[-_]deps)$`)
+		`strict[-_]ssl|(https[-_])?proxy|noproxy|before|min[-_]release[-_]age|ignore[-_]scripts|legacy[-_]peer[-_]deps|` +
+		`allow[-_](git|remote)|dangerously[-_]allow[-_]all[-_]scripts)$`)
 )
 
 const npmSettingPrefix = "npm_config_"
@@ -81,7 +82,9 @@ func (r *Request) readNodeFlags(line *flags) bool {
 			r.useBun = true
 		case "--node-options":
 			r.settings["NODE_OPTIONS"] = line.value()
-		case "--ignore-scripts", "--legacy-peer-deps", "--strict-ssl", "--offline":
+		case "--" + allowScripts:
+			r.addSetting(allowScripts, ",", line.value())
+		case "--ignore-scripts", "--dangerously-allow-all-scripts", "--legacy-peer-deps", "--strict-ssl", "--offline":
 			r.settings[npmSettingPrefix+option] = line.switchValue()
 		default:
 			if !npmRegistryOption().MatchString(option) {

@@ -50,6 +50,8 @@ type tree struct {
 	// Digest is that of the lock that it was installed from.
 	Digest  string        `json:"digest,omitempty"`
 	Runtime runtimeRecord `json:"runtime,omitzero"`
+	// ScriptPolicy is the one that it was installed under.
+	ScriptPolicy string `json:"script_policy,omitempty"`
 }
 
 func (s shelf) path(name string) string { return filepath.Join(string(s), name) }

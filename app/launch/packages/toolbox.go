@@ -62,11 +62,7 @@ func prependPath(env map[string]string, folder string) {
 // readSettingsFile reads the "name = value" lines of an .npmrc or a pip.conf. A missing file has none.
 func readSettingsFile(path string) map[string]string {
 	settings := map[string]string{}
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return settings
-	}
-	text, _ := os.ReadFile(path) // The installer passes over a file that it cannot read, too.
-	for line := range strings.Lines(strings.TrimPrefix(string(text), "\ufeff")) {
+	for line := range strings.Lines(readText(path)) {
 		name, value, ok := strings.Cut(strings.TrimSpace(line), "=")
 		if ok && strings.IndexAny(name, "#;") != 0 {
 			settings[strings.TrimSpace(name)] = strings.Trim(strings.TrimSpace(value), `"'`)
@@ -75,20 +71,34 @@ func readSettingsFile(path string) map[string]string {
 	return settings
 }
 
+// readText gives "" for a file that cannot be read, which the installer passes over too.
+func readText(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	text, _ := os.ReadFile(path)
+	return strings.TrimPrefix(string(text), "\ufeff")
+}
+
 // run gives a job's standard output.
 func (t toolbox) run(ctx context.Context, job Job) ([]byte, error) {
+	output, _, err := t.runForBoth(ctx, job)
+	return output, err
+}
+
+func (t toolbox) runForBoth(ctx context.Context, job Job) (output, warnings []byte, err error) {
 	var stdout, stderr tail
-	err := t.host.Run(ctx, job, &stdout, &stderr)
+	err = t.host.Run(ctx, job, &stdout, &stderr)
 	switch {
 	case ctx.Err() != nil:
-		return nil, ctx.Err()
+		return nil, nil, ctx.Err()
 	case err == nil && bytes.Contains(stderr.kept, []byte("TAR_ENTRY_ERROR ENOSPC")):
 		// npm only warns of a file that it could not write.
-		return nil, syscall.ENOSPC
+		return nil, nil, syscall.ENOSPC
 	case err != nil:
-		return nil, &jobError{program: programName(job.Program), output: t.host.Mask(string(stderr.kept)), cause: err}
+		return nil, nil, &jobError{program: programName(job.Program), output: t.host.Mask(string(stderr.kept)), cause: err}
 	}
-	return stdout.kept, nil
+	return stdout.kept, stderr.kept, nil
 }
 
 // tail keeps the end of an output, which an install script can make endless.
@@ -169,6 +179,8 @@ func (p *Package) failure(action string, err error) error {
 		advice = "the registry cannot be reached; check the network, then restart the server"
 	case unknownPattern().MatchString(text):
 		advice = "the registry does not have it; check the name and version, and the sign-in if it is private"
+	case strings.Contains(text, "code EALLOW"):
+		advice = "npm refuses a dependency from outside the registry; if you trust it, set npm's allow-git or allow-remote"
 	default:
 		return fmt.Errorf("cannot %s %s: %w", action, p.request.Name, err)
 	}

@@ -72,6 +72,7 @@ func (r *Registry) Env() map[string]string {
 	return map[string]string{
 		"npm_config_registry": r.URL + "/npm/", "npm_config_update_notifier": "false",
 		"npm_config_audit": "false", "npm_config_fund": "false",
+		"npm_config_dangerously_allow_all_scripts": "true", "npm_config_allow_git": "all", // as before npm 12
 		"UV_DEFAULT_INDEX": r.URL + "/simple", "UV_PYTHON_DOWNLOADS": "never", "UV_HTTP_RETRIES": "0",
 	}
 }
