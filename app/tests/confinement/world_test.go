@@ -17,6 +17,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mcptray/app/control"
+	"mcptray/app/launch/sandbox/confine"
 	"mcptray/app/launch/sandbox/sandboxtest"
 	"mcptray/app/system/home"
 	"mcptray/app/tests/built"
@@ -26,6 +27,7 @@ import (
 const serverRole = "--serve"
 
 func TestMain(m *testing.M) {
+	confine.Enter()
 	if len(os.Args) > 1 && os.Args[1] == serverRole {
 		serve()
 	}
@@ -71,6 +73,9 @@ type world struct {
 
 func newWorld(t *testing.T) *world {
 	t.Helper()
+	if err := confine.Check(); err != nil {
+		t.Skip(err)
+	}
 	t.Parallel()
 	w := &world{T: t, hosts: sandboxtest.StartHosts(t)}
 	var err error

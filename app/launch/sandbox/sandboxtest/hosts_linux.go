@@ -58,6 +58,11 @@ var (
 func StartHosts(t testing.TB) *Hosts {
 	t.Helper()
 	Need(t)
+	probe, err := net.Listen("tcp6", "[::1]:0")
+	if err != nil {
+		t.Skipf("needs IPv6 on loopback: %v", err)
+	}
+	_ = probe.Close()
 	if hostsOnce.Do(func() { hostsErr = hosts.start() }); hostsErr != nil {
 		t.Fatal(hostsErr)
 	}

@@ -30,7 +30,10 @@ func Isolate(m *testing.M, prepare func(folder string) error) int {
 	case "inside":
 		return m.Run()
 	case "owner":
-		err = becomeOrdinary()
+		// A container, or a kernel that restricts user namespaces, may make them and then allow nothing in them.
+		if err = becomeOrdinary(); noNamespaces != nil {
+			return m.Run()
+		}
 	default:
 		if err = enterNamespaces(prepare); noNamespaces != nil {
 			return m.Run()
@@ -91,15 +94,15 @@ func asUser(command *exec.Cmd, id int) {
 }
 
 func becomeOrdinary() error {
-	err := errors.Join(
+	noNamespaces = errors.Join(
 		raiseLoopback(),
 		os.Mkdir(Program("shared"), 0o777), os.Chmod(Program("shared"), 0o777),
 		os.WriteFile("/proc/sys/net/ipv4/ip_unprivileged_port_start", []byte("0"), 0),
 		standIn("/etc/resolv.conf", "nameserver "+nameserver+"\nsearch office.test\n"),
 		standIn("/etc/hosts", "127.0.0.1 localhost\n::1 localhost\n127.0.0.7 listed.test\n127.0.0.7 unlisted.test\n"),
 	)
-	if err != nil {
-		return err
+	if noNamespaces != nil {
+		return noNamespaces
 	}
 	command := rerun(os.Args[0], "inside", &syscall.SysProcAttr{})
 	if users, _ := os.ReadFile("/proc/self/uid_map"); slices.Contains(strings.Fields(string(users)), "4294967295") {
@@ -107,7 +110,10 @@ func becomeOrdinary() error {
 	} else {
 		asUser(command, ordinaryUser)
 	}
-	return command.Run()
+	if noNamespaces = command.Start(); noNamespaces != nil {
+		return noNamespaces
+	}
+	return command.Wait()
 }
 
 func raiseLoopback() error {
