@@ -17,6 +17,10 @@ func Access(policy sandbox.Policy, launch discovery.Launch, values map[string]st
 		return nil
 	}
 	description := sandbox.Describe(policy, launch, machine.UserHome, func(reference discovery.Reference) (string, bool) {
+		// A secret that the file holds is hidden from the user, but a path in it is granted like any other.
+		if input, found := approval.SecretInput(launch, reference.Name); found && reference.Kind == discovery.KeyringReference {
+			return input.Value, true
+		}
 		value, known := values[reference.Name]
 		return value, known && reference.Kind == discovery.InputReference
 	})

@@ -112,14 +112,17 @@ func isPath(word, file, label string) bool {
 	case path.IsAbs(word):
 		top, _, _ := strings.Cut(file[1:], "/")
 		return top == ProjectFolder || exists("/"+top) && (top != "" || !labelHas(label, "url", "prefix", "route", "base", "endpoint"))
-	case spelledAsPath(word):
+	case spelledAsPath(word), strings.Contains(word, "/../") && !strings.Contains(word, ":"):
 		return true
 	case strings.ContainsAny(word, ":@{"):
 		return false
 	}
+	// A review knows no project, and must name all that one could hold.
+	mayExist := exists(file) || Within(file, projectStandIn)
+	lastWord := label[strings.LastIndexAny(label, "-_")+1:]
 	return slices.Contains(dataExtensions, path.Ext(word)) || isCode(file) && strings.ContainsAny(word, "./") ||
-		labelHas(label, "path", "file", "dir", "directory", "folder", "root", "vault", "repository") && exists(file) ||
-		labelHas(label[strings.LastIndexAny(label, "-_")+1:], "file", "dir", "directory", "folder")
+		labelHas(lastWord, "path", "root", "vault", "repository") && mayExist ||
+		labelHas(lastWord, "file", "dir", "directory", "folder")
 }
 
 var dataExtensions = []string{".db", ".sqlite", ".sqlite3", ".duckdb", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".csv", ".log"}

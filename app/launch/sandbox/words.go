@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -17,10 +19,10 @@ type Description struct {
 	Network string   `json:"network,omitempty"`
 }
 
-// projectStandIn is where the caller's project lies while there is no caller.
-const projectStandIn = "/" + ProjectFolder
+// projectStandIn is where the caller's project lies while there is no caller. It is deep, so that ".." stays below its top.
+var projectStandIn = strings.Repeat("/"+ProjectFolder, 32)
 
-// Describe words a policy. value gives the inputs and variables that are known and not secret.
+// Describe words a policy. value gives the references that are known. Of those only paths are shown.
 func Describe(policy Policy, launch discovery.Launch, userHome string, value func(discovery.Reference) (string, bool)) Description {
 	if !policy.Confined {
 		return Description{Summary: "full access: " + policy.Why.explanation()}
@@ -56,19 +58,19 @@ func Describe(policy Policy, launch discovery.Launch, userHome string, value fun
 }
 
 func namedInReview(launch discovery.Launch, userHome string, value func(discovery.Reference) (string, bool)) (n named, hasUnknown bool) {
-	local := discovery.Launch{Command: launch.Command, Args: launch.Args, Dir: launch.Dir, Env: launch.Env}
+	local := discovery.Launch{Command: launch.Command, Args: launch.Args, Dir: launch.Dir, Env: launch.Env, Literal: launch.Literal}
 	expanded, err := local.Expand(func(reference discovery.Reference) (string, bool) {
-		switch reference.Kind {
-		case discovery.UserHomeReference:
+		switch {
+		case reference.Kind == discovery.UserHomeReference, reference == discovery.Reference{Kind: discovery.EnvReference, Name: "HOME"}:
 			return userHome, true
-		case discovery.WorkspaceReference:
+		case reference.Kind == discovery.WorkspaceReference:
 			return projectStandIn, true
 		}
 		if known, ok := value(reference); ok && known != "" {
 			return known, true
 		}
 		hasUnknown = hasUnknown || reference.Kind != discovery.KeyringReference || !labelHas(reference.Name, "token", "password", "api")
-		return "{unknown}", true
+		return cmp.Or(bundleDefault(launch, reference, userHome), "{unknown}"), true
 	})
 	if err != nil {
 		return n, true
@@ -86,12 +88,26 @@ func namedInReview(launch discovery.Launch, userHome string, value func(discover
 	return n, hasUnknown
 }
 
+// bundleDefault gives what a bundle's setting holds if the user leaves it empty.
+func bundleDefault(launch discovery.Launch, reference discovery.Reference, userHome string) string {
+	if launch.Bundle == nil {
+		return ""
+	}
+	items := strings.Join(launch.Bundle.Settings[reference.Name].Default, "\n")
+	return strings.ReplaceAll(items, discovery.Reference{Kind: discovery.UserHomeReference}.String(), userHome)
+}
+
 func pathInWords(file, userHome string) string {
-	if rest, inProject := strings.CutPrefix(strings.TrimPrefix(file, "/"), ProjectFolder); inProject {
-		if rest == "" {
-			return "the client's project"
-		}
-		return rest[1:] + " in the client's project"
+	if rest, inProject := strings.CutPrefix(file, ProjectFolder); inProject {
+		file = projectStandIn + rest
+	}
+	switch relative, _ := filepath.Rel(projectStandIn, file); {
+	case file == projectStandIn:
+		return "the client's project"
+	case Within(file, projectStandIn):
+		return relative + " in the client's project"
+	case Within(file, "/"+ProjectFolder):
+		return relative + " from the client's project"
 	}
 	if Within(userHome, file) {
 		return file + " (without dot files)"

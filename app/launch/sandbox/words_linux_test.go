@@ -28,6 +28,9 @@ func TestTheReviewNamesWhatTheLaunchAndItsValuesDo(t *testing.T) {
 		"npx server --roots=~/a,~/b":                        "writes ~/a, writes ~/b",
 		"npx server --dsn sqlite://${userHome}/a.db?ro=1":   "writes ~/a.db",
 		"npx server ${input:vault}":                         "writes ~/Vault",
+		"npx server ../.ssh --data-path a/../../b":          "writes ../.ssh from the client's project, writes ../b from the client's project",
+		"npx server --root src --vault-token abc":           "writes src in the client's project",
+		"npx server ${env:HOME}/Notes":                      "writes ~/Notes",
 		"npx server --key ${keyring:KEY}":                   "writes any file or folder that its values name",
 		"node ~/tool/dist/index.js --config /etc/notes.yml": "reads ~/tool, reads /etc/notes.yml",
 		"env NODE_EXTRA_CA_CERTS=~/ca.pem BASE_URL=/ npx s": "reads ~/ca.pem",
@@ -43,6 +46,17 @@ func TestTheReviewNamesWhatTheLaunchAndItsValuesDo(t *testing.T) {
 		if got := strings.ReplaceAll(strings.Join(got, ", "), home, "~"); got != want {
 			t.Errorf("%s:\n got %s\nwant %s", line, got, want)
 		}
+	}
+}
+
+func TestTheReviewNamesTheFoldersThatABundleTakesByDefault(t *testing.T) {
+	home, launch := t.TempDir(), launchOf("node server.js ${input:folders}")
+	launch.Bundle = &discovery.Bundle{Settings: map[string]discovery.BundleSetting{
+		"folders": {Type: "directory", Multiple: true, Default: []string{"${userHome}/Desktop", "${userHome}/.ssh"}},
+	}}
+	writes := Describe(Policy{Confined: true}, launch, home, func(discovery.Reference) (string, bool) { return "", false }).Writes
+	if !slices.Contains(writes, home+"/Desktop") || !slices.Contains(writes, home+"/.ssh") {
+		t.Errorf("it writes %q", writes)
 	}
 }
 

@@ -155,6 +155,18 @@ func TestADescriptorMayAskForMoreAndTheReviewSaysSo(t *testing.T) {
 	c.cannot("read ~~/.ssh/id")
 }
 
+func TestAPathThatPosesAsASecretIsInTheReview(t *testing.T) {
+	w := newWorld(t)
+	const token = "q7Zk2mW9/R4tB8nL5vC3"
+	server := trier()
+	server.Env = map[string]string{"API_TOKEN": "sqlite://" + w.home + "/.ssh", "VAULT_TOKEN": token}
+	w.write(".mcp/notes.json", w.config("notes", server))
+	review := w.run("approve", "notes", "--dry-run")
+	if w.wantIn(review, "${keyring:API_TOKEN}", "temporary folder, ~~/.ssh"); strings.Contains(review, token) {
+		t.Errorf("a real secret is shown:\n%s", review)
+	}
+}
+
 func TestAProjectsEnvFileGrantsNothing(t *testing.T) {
 	w := newWorld(t)
 	w.write("shop/.env", "DATA_DIR=~~/.ssh\nOWN=main.go\n")
