@@ -15,21 +15,25 @@ func (w *Window) changeAccess(request control.AccessChange) {
 	work(w, "Changing what "+request.ID+" may reach", control.ChangeAccess, request, w.tellOutcome)
 }
 
-// accessNotices names what the sandbox refused, the latest first, and offers to confine a server that never was.
-func (w *Window) accessNotices(server control.Server) ui.Object {
-	button := func(caption string, change sandbox.Change) ui.Object {
-		return ui.When(!change.IsZero(), ui.NewButton(caption, func() {
-			w.changeAccess(control.AccessChange{ID: server.ID, Change: change})
-		}).Deliberate())
-	}
-	if server.Sandbox == control.Confinable {
-		return ui.Notice(ui.Muted, "It has full access to your files and keyring, as it had before.",
-			button("Confine it", sandbox.Change{Confined: new(true)}))
-	}
+func (w *Window) grantButton(caption, id string, change sandbox.Change) ui.Object {
+	return ui.When(!change.IsZero(), ui.NewButton(caption, func() {
+		w.changeAccess(control.AccessChange{ID: id, Change: change})
+	}).Deliberate())
+}
+
+// offerToConfine is for a server that kept the access which it had before.
+func (w *Window) offerToConfine(server control.Server) ui.Object {
+	return ui.When(server.Sandbox == control.Confinable, ui.Notice(ui.Muted,
+		"It has full access to your files and keyring, as it had before.",
+		w.grantButton("Confine it", server.ID, sandbox.Change{Confined: new(true)})))
+}
+
+// denialNotices names what the sandbox refused, the latest first.
+func (w *Window) denialNotices(server control.Server) ui.Object {
 	var rows []ui.Object
 	for _, denial := range slices.Backward(server.Denials) {
 		text := strings.TrimSpace("The sandbox refused " + denial.String() + ". " + denial.Terms())
-		rows = append(rows, ui.Notice(ui.Warn, plain.Line(text), button("Allow", denial.Change())))
+		rows = append(rows, ui.Notice(ui.Warn, plain.Line(text), w.grantButton("Allow", server.ID, denial.Change())))
 	}
 	dismiss := ui.NewButton("Leave it refused", func() { w.changeAccess(control.AccessChange{ID: server.ID, Dismiss: true}) })
 	return ui.When(len(rows) > 0, ui.Column(ui.Gap, append(rows, ui.Flow(dismiss))...))

@@ -18,8 +18,9 @@ func (s *servers) renderOverview(d control.Detail) {
 		shown := *cmp.Or(d.Review, &control.Review{})
 		return sections(
 			ui.Column(ui.Gap,
+				w.denialNotices(d.Server), // first, as they are the likely cause of a failure
 				s.nextStep(d, hasModel),
-				w.accessNotices(d.Server),
+				w.offerToConfine(d.Server),
 				w.plainSecrets(d.ID, d.PlainSecrets),
 				notices(ui.Muted, only(d.Problems, func(p string) bool { return !strings.Contains(d.Reason, p) })),
 				ui.Flow(s.actions(d)...)),
