@@ -144,6 +144,12 @@ func (c *comparison) note(row, who string, value float64) {
 
 const startsPerRound = 3
 
+// The goals, as multiples of what node alone takes.
+const (
+	firstCallGoal = 1.15
+	memoryGoal    = 1.1
+)
+
 // measureStarts lets node, npx and mcptray take turns at starting one server.
 func (c *comparison) measureStarts(mcptray contender) error {
 	s, err := setUpReal(mcptray, 1, c.verbose)
@@ -151,12 +157,12 @@ func (c *comparison) measureStarts(mcptray contender) error {
 		return err
 	}
 	defer s.tearDown()
-	scripts, _ := filepath.Glob(filepath.Join(s.home, ".mcptray", "packages", "*", "*", "*", "node_modules", ".bin", "mcp-server-*"))
-	if len(scripts) != 1 {
-		return fmt.Errorf("mcptray installed %d commands, want 1", len(scripts))
+	node, err := s.withNodeAlone()
+	if err != nil {
+		return err
 	}
 	targets := map[string]*target{
-		nodeName:    s.newTarget([]string{nodeName, scripts[0], filepath.Join(s.home, "project")}, ""),
+		nodeName:    s.newTarget(node, ""),
 		npxName:     s.throughNpx(0),
 		productName: s.stdio,
 	}
@@ -184,6 +190,15 @@ func (c *comparison) measureStarts(mcptray contender) error {
 		err = os.WriteFile(filepath.Join(s.home, ".npmrc"), []byte(settings), 0o600)
 	}
 	return errors.Join(err, turns(offlineRow, c.rounds*startsPerRound, nodeName, productName), turns(offlineRow, 1, npxName))
+}
+
+// withNodeAlone gives the command that runs the files which mcptray installed for the first server.
+func (s *stage) withNodeAlone() ([]string, error) {
+	scripts, _ := filepath.Glob(filepath.Join(s.home, ".mcptray", "packages", "*", "*", "*", "node_modules", ".bin", "mcp-server-*"))
+	if len(scripts) != 1 {
+		return nil, fmt.Errorf("mcptray installed %d commands, want 1", len(scripts))
+	}
+	return []string{nodeName, scripts[0], filepath.Join(s.home, "project")}, nil
 }
 
 // measureStart times a new client, from its start to its first answer, and then weighs the server.
@@ -325,9 +340,9 @@ func (c *comparison) writeServersTable() {
 		}
 		writeLine(os.Stdout, append(cells, ratio, fmt.Sprintf("≤ %v × %s", goal, against), verdict)...)
 	}
-	line(startRow, "first call to a stopped server", " ms", nodeName, 1.15)
-	line(offlineRow, "the same with no network", " ms", nodeName, 1.15)
-	line(privateRow, "private memory of a running server", " MiB", nodeName, 1.1)
+	line(startRow, "first call to a stopped server", " ms", nodeName, firstCallGoal)
+	line(offlineRow, "the same with no network", " ms", nodeName, firstCallGoal)
+	line(privateRow, "private memory of a running server", " MiB", nodeName, memoryGoal)
 	line(dayRow, "a working day: 8 servers, 3 clients, each calls 2", " MiB PSS", npxName, 0.125)
 	for _, peer := range names[3:] {
 		line(dayRow, "the same, beside "+peer, " MiB PSS", peer, 0.5)
