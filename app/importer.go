@@ -35,7 +35,7 @@ type candidate struct {
 
 func (i importer) candidates(ctx context.Context, plan control.ImportPlan) ([]candidate, []string, error) {
 	i.watcher.Rescan()
-	isFree := func(id string) bool { return adding{i.parts}.unusedID(id, nil) == id }
+	isFree := func(id string) bool { return adding(i).unusedID(id, nil) == id }
 	found, err := i.clientsFor(ctx).Importable(ctx, plan.Search, isFree)
 	var all []candidate
 	for _, server := range found.Servers {
@@ -53,7 +53,7 @@ func (i importer) show(server clients.Candidate) control.ImportCandidate {
 	described := discovery.Server{
 		Profile: discovery.Profile{Name: server.Name}, Proposals: []discovery.Proposal{{Launch: server.Launch}},
 	}
-	offer := approval.NewOffer(i.reviewKey, discovery.File{Path: adding{i.parts}.descriptor(server.ID)}, described)
+	offer := approval.NewOffer(i.reviewKey, discovery.File{Path: adding(i).descriptor(server.ID)}, described)
 	draft := approval.Draft{Choice: control.Choice{ID: server.ID}, Offer: offer, Launch: server.Launch}
 	draft.Obstacle = launch.Launcher{Home: i.home, Spawner: i.spawner}.Obstacle(server.Launch)
 	shown := control.ImportCandidate{
@@ -134,7 +134,7 @@ func (i importer) adopt(ctx context.Context, c candidate) error {
 	if c.Imported {
 		return i.book.Change(c.ID, approval.Limit(c.Audience))
 	}
-	add, decide := adding{i.parts}, decisions{i.parts}
+	add, decide := adding(i), decisions(i)
 	i.importing.Store(c.ID, true)
 	defer i.importing.Delete(c.ID)
 	if err := add.writeDescriptor(c.ID, discovery.Profile{Name: c.Name}, c.Launch); err != nil {

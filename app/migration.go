@@ -122,9 +122,9 @@ func (p *parts) isGone(id string) bool {
 
 // checkOwnEntry fails for a known client's bridge that leads nowhere, which would otherwise seem to have no tools.
 func (p *parts) checkOwnEntry(client, id string) error {
+	isKnown := clients.CheckID(client) == nil
 	switch s, _ := p.book.Get(id); {
-	case clients.CheckID(client) != nil:
-	case p.isGone(id):
+	case isKnown && p.isGone(id):
 		return fmt.Errorf("mcptray no longer runs %.100q: it was revoked or removed, or its approval was lost. "+
 			"`mcptray clients restore %s --only %.100[1]s` puts back the entry that this one replaced", id, client)
 	case s.Off && slices.Contains(s.OwnEntries, client) && p.catalog.Summary(id).Lists == nil:

@@ -206,7 +206,7 @@ func TestSecretsLeaveTheLaunchAndNothingElseChanges(t *testing.T) {
 			t.Errorf("got  %s\nwant %s\n%s", got, test.want, problems)
 		}
 		described := discovery.Parse("a.md", discovery.Render(discovery.Profile{Name: "a"}, launch)).Servers
-		if len(described) != 1 || described[0].Proposals[0].Launch.Fingerprint() != launch.Fingerprint() {
+		if len(described) != 1 || described[0].Proposals[0].Fingerprint() != launch.Fingerprint() {
 			t.Errorf("the descriptor of %s gives %+v", test.want, described)
 		}
 	}

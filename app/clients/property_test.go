@@ -32,7 +32,7 @@ func TestAServerIsStartedWithExactlyWhatItsClientHad(t *testing.T) {
 			t.Fatal(err)
 		}
 		described := discovery.Parse("a.md", discovery.Render(discovery.Profile{Name: "a"}, c.Launch)).Servers[0]
-		started, err := described.Proposals[0].Launch.Expand(func(wanted discovery.Reference) (string, bool) {
+		started, err := described.Proposals[0].Expand(func(wanted discovery.Reference) (string, bool) {
 			i := slices.IndexFunc(c.Launch.Inputs, func(input discovery.Input) bool { return input.Name == wanted.Name })
 			if i < 0 || wanted.Kind != discovery.KeyringReference {
 				return "", false
