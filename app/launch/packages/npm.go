@@ -233,15 +233,25 @@ func (n *npmInstaller) install(ctx context.Context, dir string, lock Lock) error
 	if err != nil {
 		return err
 	}
-	needsBuild := len(lock.Scripts) > 0
-	for folder := range parsed.Packages {
-		needsBuild = needsBuild || exists(filepath.Join(dir, folder, "binding.gyp"))
-	}
-	if !needsBuild {
+	required, optional := parsed.withScripts(dir)
+	if len(required)+len(optional) == 0 {
 		return nil
 	}
 	n.host.Progress("Running the install scripts of " + lock.Name)
-	return n.runScripts(ctx, dir)
+	// "npm rebuild" fails with any script, whereas npx goes on without an optional package that does not build.
+	for _, folder := range optional {
+		err := n.runScripts(ctx, dir, parsed, folder)
+		if failed, ok := errors.AsType[*jobError](err); ok && !diskFullPattern().MatchString(failed.output) {
+			err = parsed.uninstall(dir, folder)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if len(required) == 0 {
+		return nil
+	}
+	return n.runScripts(ctx, dir, parsed, required...)
 }
 
 func (n *npmInstaller) download(ctx context.Context, dir string) error {

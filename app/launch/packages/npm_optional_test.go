@@ -69,3 +69,30 @@ func TestNPMKeepsNoTreeThatLostAnOptionalPackageToTheNetwork(t *testing.T) {
 	cutOff("foreign-1.0.0.tgz")
 	w.expectRun(p, lock, "1.0.0 1.0.0 1")
 }
+
+func TestNPMGoesOnWithoutAnOptionalPackageThatDoesNotBuild(t *testing.T) {
+	w := npmWorld(t)
+	const failing = "echo getaddrinfo ENOTFOUND downloads.test >&2; exit 1"
+	built, server := helper("1.0.0", registries.Month), counter("1.0.0", registries.Month)
+	built.InstallScript, server.Optional = "echo 7 > index.json", ranges{"wrapper": "1.0.0", "sound": "1.0.0"}
+	for _, release := range []registries.Release{
+		built, server,
+		{Name: "wrapper", Version: "1.0.0", Dependencies: ranges{"native": "1.0.0"}},
+		{Name: "native", Version: "1.0.0", InstallScript: failing},
+		{Name: "sound", Version: "1.0.0", InstallScript: "touch built"},
+	} {
+		w.registry.PublishNPM(release)
+	}
+	p := w.open(launchOf("npx -y @acme/counter"))
+	modules := filepath.Join(w.expectRun(p, w.resolve(p, Choice{Latest: true}), "1.0.0 7 1").Folder, "node_modules")
+	for name, want := range map[string]bool{"native": false, "wrapper": false, "sound/built": true} {
+		if exists(filepath.Join(modules, name)) != want {
+			t.Errorf("whether %s is there should be %v", name, want)
+		}
+	}
+
+	p = w.open(launchOf("npx -y native"))
+	_, err := p.Prepare(t.Context(), w.resolve(p, Choice{Latest: true}))
+	w.expectError(err, "cannot install native: an install script failed: npm said: code 1 getaddrinfo")
+	w.expectTrees(p, 0)
+}

@@ -4,7 +4,12 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mcptray/app/system/atomicfile"
@@ -67,20 +72,66 @@ func (n *npmInstaller) addBuildSettings(env map[string]string) {
 	}
 }
 
-func (n *npmInstaller) runScripts(ctx context.Context, dir string) error {
+// withScripts lists the folders of the packages in dir that have an install script, or a build that stands for one.
+func (l npmLock) withScripts(dir string) (required, optional []string) {
+	for _, folder := range slices.Sorted(maps.Keys(l.Packages)) {
+		entry, place := l.Packages[folder], filepath.Join(dir, folder)
+		switch scripted := entry.HasInstallScript && exists(place) || exists(filepath.Join(place, "binding.gyp")); {
+		case folder == "" || !scripted:
+		case entry.Optional:
+			optional = append(optional, folder)
+		default:
+			required = append(required, folder)
+		}
+	}
+	return required, optional
+}
+
+// uninstall deletes an optional package from dir, with the optional ones that need it.
+func (l npmLock) uninstall(dir, folder string) error {
+	root, err := os.OpenRoot(dir) // A script may have left links.
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	rest := npmLock{maps.Clone(l.Packages)}
+	delete(rest.Packages, folder)
+	rest.dropUnusable()
+	for folder := range l.Packages {
+		if _, stays := rest.Packages[folder]; !stays {
+			err = errors.Join(err, root.RemoveAll(folder))
+		}
+	}
+	return err
+}
+
+// errScript marks a failure as that of a package's own script, whatever it says about the network.
+var errScript = errors.New("an install script failed")
+
+// runScripts runs those of the packages in the folders.
+func (n *npmInstaller) runScripts(ctx context.Context, dir string, lock npmLock, folders ...string) error {
 	if err := n.loadConfig(ctx, dir); err != nil {
 		return err
 	}
 	env := n.environment(n.host.PlainEnv, func(string) bool { return false })
 	n.addBuildSettings(env)
-	return n.runPackageCode(ctx, dir, env, []string{n.setting("nodedir"), n.setting("cafile")}, "rebuild")
+	args := []string{"rebuild"}
+	for _, folder := range folders {
+		// npm goes by the folder's name here, also for an alias.
+		args = append(args, npmLockEntry{}.nameIn(folder)+"@"+lock.Packages[folder].Version)
+	}
+	err := n.runPackageCode(ctx, dir, env, []string{n.setting("nodedir"), n.setting("cafile")}, args...)
+	if _, failed := errors.AsType[*jobError](err); failed {
+		return fmt.Errorf("%w: %w", errScript, err)
+	}
+	return err
 }
 
 func (n *npmInstaller) runPackageCode(ctx context.Context, dir string, env map[string]string, reads []string, args ...string) error {
 	// npm takes this one only from a file, and in a sandbox it cannot read the user's.
 	if allowed := cmp.Or(n.request.settings[allowScripts], n.setting(allowScripts)); allowed != "" {
 		line := allowScripts + "=" + strings.Join(strings.Fields(allowed), "") + "\n"
-		if err := atomicfile.Create(filepath.Join(dir, ".npmrc"), []byte(line), 0o600); err != nil {
+		if err := atomicfile.Write(filepath.Join(dir, ".npmrc"), []byte(line), 0o600); err != nil {
 			return err
 		}
 	}

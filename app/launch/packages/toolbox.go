@@ -147,6 +147,7 @@ func (e *jobError) Is(target error) bool {
 var (
 	outputPrefixPattern = pattern(`^npm (error|ERR!) ?|^[\s×│├╰─▶]+`)
 	outputNoisePattern  = pattern(`^(npm (warn|WARN|notice)|gyp info|at |errno |syscall |path |command |cwd |Using |` +
+		`\(node:\d+\)|\(Use .node|gyp (WARN|ERR! (stack +at|System|command|cwd|node|not ok))|` +
 		`A complete log|Log files were not|You can rerun)`)
 	noReleasePattern = pattern(`code (ETARGET|ENOVERSIONS)|No solution found`)
 
@@ -171,6 +172,8 @@ func (p *Package) failure(action string, err error) error {
 	switch {
 	case diskFullPattern().MatchString(text):
 		advice = "the disk is full; free some space, then restart the server"
+	case errors.Is(err, errScript):
+		return fmt.Errorf("cannot %s %s: %w; mend what it lacks, such as a compiler, then restart the server", action, p.request.Name, err)
 	case refusedPattern().MatchString(text):
 		advice = "the registry wants a sign-in; give npm or uv its credentials, then restart the server"
 	case tamperedPattern().MatchString(text):
