@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"mcptray/app/approval"
@@ -137,7 +138,7 @@ func (p *parts) awaitConnection(ctx context.Context, id string, caller launch.Ca
 			case <-time.After(time.Second):
 				if lines := p.pool.Logs(id); len(lines) > 0 && lines[len(lines)-1].Time.After(since) {
 					since = lines[len(lines)-1].Time
-					control.Report(ctx, control.Progress{Text: id + ": " + plain.Short(lines[len(lines)-1].Text, 200)})
+					control.Report(ctx, control.Progress{Text: id + ": " + plain.Short(strings.TrimPrefix(lines[len(lines)-1].Text, "mcptray: "), 200)})
 				}
 			}
 		}

@@ -244,6 +244,20 @@ func TestWhatHasNoRoomInAReviewIsInItsSubmenu(t *testing.T) {
 	}
 }
 
+func TestAReviewSaysWhenAnAbilityIsOutOfView(t *testing.T) {
+	review := reviewOf("db", control.Fact{Label: "Command", Value: "run"})
+	for range 12 {
+		review.Abilities = append(review.Abilities, control.Fact{Label: "Writes", Value: "a folder"})
+	}
+	review.Values = []control.Value{{Name: "KEY", Secret: true, Summary: "kept"}}
+	rows := reviewItem(pending("db"), review).Children
+	for _, label := range []string{"Credential KEY: kept", "Read this too: more that it is given"} {
+		if !slices.ContainsFunc(rows, func(row Item) bool { return row.Label == label }) {
+			t.Errorf("%q is not in view: %v", label, rows)
+		}
+	}
+}
+
 func crowded(servers, clientCount int, padding string) State {
 	var state State
 	for i := range servers {

@@ -10,7 +10,10 @@ import (
 	"mcptray/app/control/plain"
 )
 
-const tooLong = "This is too long for a menu. Read it in the window."
+const (
+	tooLong      = "This is too long for a menu. Read it in the window."
+	moreCautions = "Read these too: more cautions or changes"
+)
 
 // A rank says how much a line of a review matters. Those that find no room go into a submenu, the last ranks first.
 type rank int
@@ -19,6 +22,7 @@ const (
 	essential rank = iota // without it there is no approving in the menu
 	warning
 	change
+	credential
 	ability
 	setting
 	background // always in the submenu
@@ -82,7 +86,7 @@ func reviewLines(review control.Review) (lines []line) {
 		add(ability, fact.Label+": ", fact.Value)
 	}
 	for _, value := range review.Values {
-		add(ability, "", valueText(value))
+		add(credential, "", valueText(value))
 	}
 	add(ability, "Offered to: ", review.Audience)
 	for _, fact := range review.Facts {
@@ -166,7 +170,9 @@ func layOut(lines []line, room int) (rows []Item, fits bool) {
 		case l.rank == essential:
 			return nil, false
 		case l.rank <= change:
-			rest.Label = "Read these too: more cautions or changes"
+			rest.Label = moreCautions
+		case l.rank <= ability && rest.Label != moreCautions:
+			rest.Label = "Read this too: more that it is given"
 		}
 		rest.Children = append(rest.Children, drawn[i]...)
 	}

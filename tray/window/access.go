@@ -1,6 +1,7 @@
 package window
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -52,14 +53,19 @@ func (w *Window) accessSection(d control.Detail) ui.Object {
 			ui.NewButton("Allow only these", func() { w.changeAccess(control.AccessChange{ID: d.ID, Change: limit}) }))
 	}
 	confined := ui.Toggle("Run it in the sandbox", policy.Confined, func(on bool) {
-		w.changeAccess(control.AccessChange{ID: d.ID, Change: sandbox.Change{Confined: &on}})
+		change := func() { w.changeAccess(control.AccessChange{ID: d.ID, Change: sandbox.Change{Confined: &on}}) }
+		if on {
+			change()
+			return
+		}
+		confirm("Give "+d.ID+" full access?", "It can then read and change every file of yours, and read your keyring.", "Give full access", change)
 	})
 	edit := ui.NewButton("Change access…", func() {
-		editAccess(policy, policy, func(dialog *ui.Dialog, change sandbox.Change) {
+		w.editAccess(policy, policy, func(dialog *ui.Dialog, change sandbox.Change) {
 			submit(w, dialog, control.ChangeAccess, control.AccessChange{ID: d.ID, Change: change}, w.tellOutcome)
 		})
 	})
-	return ui.Section("Access", confined, offer, ui.When(policy.Confined, ui.Flow(edit)))
+	return ui.Section("Access", ui.Row(confined), offer, ui.When(policy.Confined, ui.Flow(edit)))
 }
 
 // accessButton lets the user change the policy of a review, which is then shown again.
@@ -68,7 +74,7 @@ func (r *review) accessButton(shown control.Review) ui.Object {
 		return nil
 	}
 	return ui.NewButton("Change access…", func() {
-		editAccess(shown.Access.Policy, shown.AccessBefore, func(dialog *ui.Dialog, change sandbox.Change) {
+		r.w.editAccess(shown.Access.Policy, shown.AccessBefore, func(dialog *ui.Dialog, change sandbox.Change) {
 			choice := shown.Choice
 			choice.Access = &change
 			submit(r.w, dialog, control.GetReview, choice, func(control.Review) { r.choose(choice) })
@@ -77,27 +83,53 @@ func (r *review) accessButton(shown control.Review) ui.Object {
 }
 
 // editAccess opens a form on a policy, and gives done the change from base to what the user left there.
-func editAccess(policy, base sandbox.Policy, done func(*ui.Dialog, sandbox.Change)) {
-	form, network := &launchForm{}, policy.Network.String()
-	body := ui.Column(12,
-		pickOne("Sandbox", &policy.Confined, []ui.Option[bool]{{Value: true, Caption: "On"}, {Caption: "Off: full access"}}),
-		ui.Hint("Write "+sandbox.ProjectFolder+" for the client's project. What its command names is granted already."),
-		form.list("Also reads, one path on each line", &policy.Read),
-		form.list("Also writes, one path on each line", &policy.Write),
-		form.line("Network: any, off, or hosts with commas between", &network),
+func (w *Window) editAccess(policy, base sandbox.Policy, done func(*ui.Dialog, sandbox.Change)) {
+	form := &launchForm{}
+	paths := func(name string, values *[]string) ui.Object {
+		entry := ui.NewEntry(name, "").Lines(2)
+		form.bindList(entry, values)
+		return w.withFolderAdder(entry)
+	}
+	networkField, network := networkChooser(policy.Network)
+	body := ui.Column(ui.Gap,
+		ui.TopRow(
+			pickOne("Sandbox", &policy.Confined, []ui.Option[bool]{{Value: true, Caption: "On"}, {Caption: "Off: full access"}}),
+			ui.Grow(networkField)),
+		paths("Also reads, one path on each line", &policy.Read),
+		paths("Also writes, one path on each line", &policy.Write),
+		ui.Hint("What its command names is granted already. "+sandbox.ProjectFolder+" is the client's project."),
 	)
 	var dialog *ui.Dialog
 	dialog = ui.NewDialog("What it may reach", body, ui.NewButton("Use this", func() {
 		for _, read := range form.readers {
-			_ = read() // lines and lists cannot be wrong
+			_ = read() // lists cannot be wrong
 		}
 		var err error
-		if policy.Network, err = sandbox.ParseNetwork(network); err != nil {
+		if policy.Network, err = network(); err != nil {
 			dialog.Fail(err)
 			return
 		}
 		done(dialog, changeBetween(base, policy))
 	}).Primary())
+}
+
+// networkChooser returns a field for the hosts that a server may reach, and the function that reads it.
+func networkChooser(now sandbox.Network) (ui.Object, func() (sandbox.Network, error)) {
+	const someHosts = "" // the other choices are words that ParseNetwork knows
+	hosts, slot := ui.NewEntry("Hosts", "api.example.com, db:5432"), ui.NewSlot()
+	hosts.SetText(strings.Join(now.Hosts, ", "))
+	var chosen string
+	var pick func(string)
+	pick = func(picked string) {
+		chosen = picked
+		choice := ui.NewChoice("Network", picked, pick, ui.Option[string]{Value: "any", Caption: "Any host"},
+			ui.Option[string]{Value: someHosts, Caption: "Only these"}, ui.Option[string]{Value: "off", Caption: "No network"})
+		slot.Set(ui.Row(choice, ui.Grow(ui.When(picked == someHosts, hosts))))
+	}
+	pick(phrase(len(now.Hosts) == 0, now.String()))
+	return ui.Column(ui.Tight, ui.Text("Network"), slot.Box), func() (sandbox.Network, error) {
+		return sandbox.ParseNetwork(cmp.Or(chosen, hosts.Value(), "off"))
+	}
 }
 
 func changeBetween(before, after sandbox.Policy) sandbox.Change {

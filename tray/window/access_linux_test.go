@@ -30,15 +30,19 @@ func TestADenialIsGrantedWithOneClick(t *testing.T) {
 	u.seesNo("The sandbox refused")
 
 	u.tap("Change access…")
-	u.fill("Network: any, off, or hosts with commas between", "https://api.test/")
+	u.pick("Network", "Only these")
+	u.fill("Hosts", "https://api.test/")
 	u.tap("Use this")
 	u.sees("is not a host")
 	u.fits("access-form")
-	u.fill("Network: any, off, or hosts with commas between", "api.test:443")
+	u.fill("Hosts", "api.test:443")
 	u.tap("Use this")
-	u.sees("only api.test:443", launch.Args[1])
+	u.sees("Only api.test:443", launch.Args[1])
 	u.tick("Run it in the sandbox")
-	u.sees("full access")
+	u.sees("Give notes full access?")
+	equal(t, "its sandbox before the answer", g.server("notes").Sandbox, control.Confined)
+	u.tap("Give full access")
+	u.sees("Full access: its sandbox is turned off")
 }
 
 func TestAccessIsChangedInTheReview(t *testing.T) {
@@ -46,7 +50,7 @@ func TestAccessIsChangedInTheReview(t *testing.T) {
 	g := newGateway(t)
 	g.describe("notes", g.tools("notes", "read"))
 	u := g.open(control.ReviewScreen, "notes")
-	u.sees("confined", "any host")
+	u.sees("Confined", "Any host")
 	u.tap("Change access…")
 	u.fill("Also writes, one path on each line", "~/Notes")
 	u.tap("Use this")

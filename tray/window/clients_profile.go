@@ -13,8 +13,8 @@ import (
 
 func toolModes() []ui.Option[string] {
 	return []ui.Option[string]{
-		{Caption: "Every tool, with a warning if it takes fewer"},
-		{Value: "all", Caption: "Every tool, with no warning"},
+		{Caption: "Every tool"},
+		{Value: "all", Caption: "Every tool, with no warning past its limit"},
 		{Value: "search", Caption: "A few tools that find and call the rest"},
 	}
 }
@@ -60,9 +60,9 @@ func (w *Window) editProfile(p control.Profile) {
 			}
 		})
 	}
-	readOnly := ui.NewCheck("Only tools that say that they only read", p.ReadOnly, nil)
-	body := ui.Column(ui.Gap, pickOne("Tool list", &p.Mode, toolModes()), ui.Row(readOnly),
-		servers.view(), ui.Hint("Click a server's name to choose among its tools."))
+	readOnly := ui.NewCheck("Read-only: just the tools that only read", p.ReadOnly, nil)
+	body := ui.Column(ui.Tight, pickOne("Tool list", &p.Mode, toolModes()), ui.Row(readOnly), servers.view(150),
+		ui.Hint("Click a server's name to choose among its tools."))
 	d = ui.NewDialog("Profile of "+p.Client, body, ui.NewButton("Save", func() {
 		saved := control.Profile{Client: p.Client, Servers: servers.picked, Tools: maps.Clone(tools), Mode: p.Mode, ReadOnly: readOnly.Checked}
 		submit(w, d, control.SetProfile, saved, func(control.None) { w.strip.say("Saved the profile of " + p.Client + ".") })
@@ -72,7 +72,7 @@ func (w *Window) editProfile(p control.Profile) {
 func limitTools(server control.Detail, limits map[string][]string, done func()) {
 	tools := newSubset("All tools, now and later", limits[server.ID], toolItems(server))
 	var d *ui.Dialog
-	d = ui.NewDialog("Tools of "+server.ID, tools.view(), ui.NewButton("Done", func() {
+	d = ui.NewDialog("Tools of "+server.ID, tools.view(240), ui.NewButton("Done", func() {
 		if limits[server.ID] = tools.picked; tools.picked == nil {
 			delete(limits, server.ID)
 		}

@@ -104,7 +104,7 @@ func TestLimitAProfile(t *testing.T) {
 	u := g.open(control.ClientsScreen, otherClient)
 	u.fill("Client id", "mine")
 	u.tap("New profile…")
-	u.pick("Tool list", "Every tool, with no warning")
+	u.pick("Tool list", "Every tool, with no warning past its limit")
 	u.press(u.row("Allowed", "alpha"), fyne.KeySpace, fyne.KeyDown, fyne.KeyReturn)
 	u.sees("Tools of notes")
 	u.press(u.row("Allowed", "write"), fyne.KeySpace)

@@ -75,7 +75,7 @@ func TestAProfileTakesPatternsAndReadOnly(t *testing.T) {
 	ask(g, control.SetProfile, control.Profile{Client: "mine", Mode: "search"})
 	u := g.open(control.ClientsScreen, "mine")
 	u.tap("Edit profile…")
-	u.tick("Only tools that say that they only read")
+	u.tick("Read-only: just the tools that only read")
 	u.fill("Patterns", "n*, !nope")
 	u.fits("profile")
 	u.tap("Save")

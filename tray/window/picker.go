@@ -23,6 +23,16 @@ func (w *Window) withPicker(entry *ui.Entry, kind control.PathKind) ui.Object {
 	return entry
 }
 
+// withFolderAdder puts a field of several lines under its name, beside a button that adds a folder as one more line.
+func (w *Window) withFolderAdder(entry *ui.Entry) ui.Object {
+	add := ui.NewButton("Add a folder…", func() {
+		w.pickFolder(func(path string) {
+			entry.SetText(strings.TrimPrefix(strings.TrimSuffix(entry.Text, "\n")+"\n"+path, "\n"))
+		})
+	})
+	return ui.Column(ui.Tight, ui.Text(entry.Name()), ui.TopRow(ui.Grow(entry), add))
+}
+
 func (w *Window) pickFolder(picked func(path string)) {
 	chooser := dialog.NewFolderOpen(func(folder fyne.ListableURI, err error) {
 		if w.strip.fail(err); folder != nil {

@@ -29,15 +29,12 @@ func (w *Window) editLaunch(shown control.Review) {
 	}
 	form := &launchForm{}
 	arguments, folder := ui.NewEntry("Arguments, one on each line", "").Lines(4), ui.NewEntry("Runs in the folder", "The client's project")
-	addFolder := ui.NewButton("Add a folder…", func() {
-		w.pickFolder(func(path string) { arguments.SetText(strings.TrimSuffix(arguments.Text, "\n") + "\n" + path) })
-	})
 	form.bindLine(folder, &launch.Dir)
 	form.bindList(arguments, &launch.Args)
 	pages := map[string]ui.Object{
 		programTab: ui.Column(ui.Gap,
 			form.line("Command", &launch.Command),
-			ui.Column(ui.Tight, ui.Text(arguments.Name()), ui.TopRow(ui.Grow(arguments), addFolder)),
+			w.withFolderAdder(arguments),
 			ui.Column(ui.Tight, ui.Text(folder.Name()), w.withPicker(folder, control.FolderPath)),
 			form.pairs("Environment, as NAME=value", "=", &launch.Env)),
 		addressTab: ui.Column(ui.Gap,

@@ -12,6 +12,8 @@ const mostOpenTools = 20
 
 // leadFacts says what a server can do, with which credentials, and who gets it.
 func leadFacts(shown control.Review) ui.Object {
+	// An ability begins with a word of ours, where a credential begins with its own name.
+	shown.Abilities = each(shown.Abilities, func(f control.Fact) control.Fact { return control.Fact{Label: f.Label, Value: capital(f.Value)} })
 	return ui.Card(ui.Column(ui.Tight, each(shown.Lead(), func(f control.Fact) ui.Object {
 		return ui.Fact(f.Label, ui.Text(f.Value))
 	})...))

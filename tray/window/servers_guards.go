@@ -24,7 +24,7 @@ func (w *Window) askSection(d control.Detail) ui.Object {
 	choose := ui.NewButton("Choose tools…", func() {
 		tools := newSubset("Every tool, now and later", append([]string{}, d.Ask...), toolItems(d))
 		var dialog *ui.Dialog
-		dialog = ui.NewDialog("Ask me before these tools", tools.view(), ui.NewButton("Save", func() {
+		dialog = ui.NewDialog("Ask me before these tools", tools.view(240), ui.NewButton("Save", func() {
 			ask := *without(tools.entries(), control.AskWrites)
 			if writes {
 				ask = append(ask, control.AskWrites)

@@ -58,7 +58,7 @@ func (w *Window) showUpdate(update control.Update) {
 	var d *ui.Dialog
 	var buttons []ui.Object
 	button := func(label string, do func()) *ui.Button {
-		return ui.NewButton(label, func() { d.Close(); do() })
+		return w.guarded(ui.NewButton(label, func() { d.Close(); do() }).Deliberate()) // the dialog comes unannounced
 	}
 	title, verb := "Update "+update.ID+"?", "Update"
 	lead := "These packages would change. Its data stays, and changed tools are blocked until you accept them."

@@ -85,8 +85,8 @@ func (s *subset) render() {
 	}))
 }
 
-func (s *subset) view() ui.Object {
-	return ui.Column(ui.Tight, ui.Row(s.all), ui.Sized(0, 200, s.list), s.patterns)
+func (s *subset) view(listHeight float32) ui.Object {
+	return ui.Column(ui.Tight, ui.Row(s.all, ui.Grow(s.patterns)), ui.Sized(0, listHeight, s.list))
 }
 
 func toolItems(server control.Detail) func() []ui.Item {

@@ -31,7 +31,7 @@ func abilities(d approval.Draft) []control.Fact {
 	if d.Launch.Command == "" {
 		return []control.Fact{
 			{Label: "Receives", Value: "Whatever your clients send it in calls"},
-			{Label: "Access", Value: "None to your files; no code is run here"},
+			{Label: "Access", Value: "None to your files; mcptray runs no code for it"},
 		}
 	}
 	return slices.Concat(code(d), reach(d))

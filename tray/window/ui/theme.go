@@ -70,7 +70,7 @@ func (t Theme) Color(name fyne.ThemeColorName, variant fyne.ThemeVariant) color.
 	case theme.ColorNameButton:
 		return pick(0x10204018, 0xffffff1c)
 	case theme.ColorNameInputBorder:
-		return pick(0xb4bac4ff, 0x555b66ff)
+		return pick(0x858d99ff, 0x79818dff) // it is all that shows of an empty check box
 	case theme.ColorNameSeparator:
 		return pick(0xe1e4e9ff, 0x30343bff)
 	case theme.ColorNameHover:
@@ -145,7 +145,15 @@ var monospace = sync.OnceValue(func() fyne.Resource {
 })
 
 // Icon implements fyne.Theme.
-func (Theme) Icon(name fyne.ThemeIconName) fyne.Resource { return theme.DefaultTheme().Icon(name) }
+func (Theme) Icon(name fyne.ThemeIconName) fyne.Resource {
+	icon := theme.DefaultTheme().Icon(name)
+	if name == theme.IconNameArrowDropDown {
+		// Fyne redraws an icon only when it is given another, so a list that was hidden while
+		// the theme changed would keep an arrow in the colour of its new background.
+		return theme.NewThemedResource(icon)
+	}
+	return icon
+}
 
 // tint is the background for text of a tone, whose colour is c.
 func tint(tone Tone, c color.Color) color.Color {
