@@ -85,6 +85,8 @@ func (w *Window) forEach(doing, done string, ids []string, step func(ctx context
 		} else {
 			w.strip.set(outcome+" Not these:\n"+strings.Join(failures, "\n"), ui.Bad)
 		}
-		w.refresh(nil)
+		if w.refresh(nil); w.current == control.ReviewScreen { // the review on show may be one of them
+			w.link.lead(control.Destination{Screen: control.ReviewScreen})
+		}
 	})
 }

@@ -56,7 +56,7 @@ func (w *Window) actOnAll(listed []control.Server) {
 	row := func(verb string, applies func(control.Server) bool, do func(ids []string)) ui.Object {
 		ids := idsOf(only(listed, applies))
 		button := ui.NewButton(verb, func() { d.Close(); do(ids) })
-		names := ui.Hint(count(len(ids), "server") + ": " + plain.Short(strings.Join(ids, ", "), 140))
+		names := ui.Hint(count(len(ids), "server") + ": " + plain.Short(strings.Join(ids, ", "), 90))
 		return ui.When(len(ids) > 0, ui.Row(ui.Sized(120, 0, button), ui.Grow(names)))
 	}
 	switchTo := func(on bool, word string) func([]string) {

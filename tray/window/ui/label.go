@@ -209,7 +209,12 @@ func (f font) shorten(text string, width float32) string {
 		return text
 	}
 	runes := []rune(text)
-	return string(runes[:f.room(runes, width-f.width("…"))]) + "…"
+	const keptOfName = 5
+	end := "…"
+	if len(runes) > keptOfName && !slices.Contains(runes, ' ') { // long names tend to differ at their ends
+		end += string(runes[len(runes)-keptOfName:])
+	}
+	return string(runes[:f.room(runes, width-f.width(end))]) + end
 }
 
 // wrap breaks after a space where it can. It drops nothing but line breaks.

@@ -95,7 +95,10 @@ func toned(tone Tone, message Object) Object {
 	case Bad:
 		icon = theme.ErrorIcon()
 	}
-	return panel(newSurface(tone, radius, true), TopRow(widget.NewIcon(theme.NewColoredResource(icon, tone)), Grow(message)))
+	sign := canvas.NewImageFromResource(theme.NewColoredResource(icon, tone)) // a widget.Icon that is hidden misses a change of theme
+	sign.FillMode = canvas.ImageFillContain
+	sign.SetMinSize(fyne.NewSquareSize(theme.IconInlineSize()))
+	return panel(newSurface(tone, radius, true), TopRow(sign, Grow(message)))
 }
 
 // Failure is the Notice of an error, or nil.

@@ -214,3 +214,12 @@ func BenchmarkWrapLongArgument(b *testing.B) {
 		heightAt(Code(text.String()), 500)
 	}
 }
+
+func TestLongNamesAreToldApartInARow(t *testing.T) {
+	test.NewTempApp(t)
+	const stem = "team-server-with-a-long-name-"
+	first, second := codeFont().shorten(stem+"01", 150), codeFont().shorten(stem+"02", 150)
+	if first == second || !strings.HasPrefix(first, "team") || codeFont().width(first) > 150 {
+		t.Errorf("they are shown as %q and %q", first, second)
+	}
+}
