@@ -25,7 +25,8 @@ func TestUpdateAndGoBack(t *testing.T) {
 	script := fmt.Sprintf("#!/bin/sh\nexec '%s' %s \"$@\"\n", server.Command, serveArgument)
 	release := registries.Release{Name: "notes", Version: "1.0.0", Age: registries.Month, Files: map[string]string{"index.js": script}}
 	registry.PublishNPM(release)
-	g.approved("notes", entry{Command: "npx", Args: []string{"-y", "notes", server.Args[1]}})
+	// The sandbox lets the script reach only the files that the command names.
+	g.approved("notes", entry{Command: "npx", Args: []string{"-y", "notes", server.Args[1], server.Command}})
 	release.Version, release.Age, release.InstallScript = "2.0.0", time.Hour, "true"
 	registry.PublishNPM(release)
 

@@ -14,7 +14,7 @@ func (s *servers) renderTrace(id string) {
 	if s.trace.ask(id); s.trace.pending(s.inTab) {
 		return
 	}
-	on := s.trace.value.On
+	on, messages := s.trace.value.On, s.trace.value.Messages
 	turn := func() { act(s.w, control.SwitchTrace, control.TraceSwitch{ID: id, On: !on}, nil) }
 	server := s.detail.value
 	served := server.Approved && !server.Off && server.State != control.Changed && server.State != control.Unreadable
@@ -26,10 +26,13 @@ func (s *servers) renderTrace(id string) {
 				"Secrets are masked, and nothing is written to disk.", ui.NewButton("Start recording", turn).Primary())
 		}
 		copyAll := ui.NewButton("Copy all", func() { s.w.copy(strings.Join(each(s.trace.value.Messages, traceLine), "\n")) })
-		return ui.Pad(10, 10, ui.Column(ui.Gap, ui.Grow(s.messages),
+		shown := ui.Object(s.messages)
+		if len(messages) == 0 {
+			shown = ui.Empty("No message yet", "They appear here when a client uses the server.")
+		}
+		return ui.Pad(10, 10, ui.Column(ui.Gap, ui.Grow(shown),
 			ui.Row(ui.Grow(ui.Hint("Recording in memory; the newest is first.")), copyAll, ui.NewButton("Stop and forget", turn))))
-	}, traceTab, id, on, served)
-	messages := s.trace.value.Messages
+	}, traceTab, id, on, served, len(messages) == 0)
 	s.messages.SetSource(len(messages), func(i int) ui.Item { return messageItem(messages[len(messages)-1-i]) })
 }
 

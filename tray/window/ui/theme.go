@@ -61,8 +61,10 @@ func (t Theme) Color(name fyne.ThemeColorName, variant fyne.ThemeVariant) color.
 	switch name {
 	case theme.ColorNameBackground, theme.ColorNameForegroundOnPrimary, theme.ColorNameForegroundOnError:
 		return pick(0xffffffff, 0x1b1d21ff)
-	case theme.ColorNameOverlayBackground, theme.ColorNameMenuBackground:
+	case theme.ColorNameOverlayBackground:
 		return pick(0xffffffff, 0x212429ff)
+	case theme.ColorNameMenuBackground:
+		return pick(0xffffffff, 0x343841ff)
 	case theme.ColorNameHeaderBackground:
 		return pick(0xf4f5f7ff, 0x15171aff)
 	case theme.ColorNameInputBackground, theme.ColorNameDisabledButton:
