@@ -258,6 +258,16 @@ func TestAReviewSaysWhenAnAbilityIsOutOfView(t *testing.T) {
 	}
 }
 
+func TestRangesOfLongIDsDiffer(t *testing.T) {
+	var servers []control.Server
+	for i := range 60 {
+		servers = append(servers, pending(fmt.Sprintf("team-server-with-a-long-name-%02d", i)))
+	}
+	if label := pages(servers, mostRows)[1].Label; !strings.Contains(label, "-16 – ") || !strings.HasSuffix(label, "-31") {
+		t.Error("the second range is", label)
+	}
+}
+
 func crowded(servers, clientCount int, padding string) State {
 	var state State
 	for i := range servers {

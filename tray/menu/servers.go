@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"mcptray/app/control"
-	"mcptray/app/control/plain"
 )
 
 func serversItem(servers []control.Server) Item {
@@ -26,9 +25,9 @@ func pages(servers []control.Server, room int) (rows []Item) {
 		size *= mostRows
 	}
 	for page := range slices.Chunk(servers, size) {
-		span := plain.Short(page[0].ID, nameLimit)
+		span := shortID(page[0].ID, nameLimit)
 		if len(page) > 1 {
-			span += " – " + plain.Short(page[len(page)-1].ID, nameLimit)
+			span += " – " + shortID(page[len(page)-1].ID, nameLimit)
 		}
 		rows = append(rows, Item{Label: span, Key: fmt.Sprint("page ", len(rows)), Children: pages(page, mostRows)})
 	}

@@ -23,7 +23,17 @@ const (
 )
 
 // title is the id, since a file can give itself any name.
-func title(s control.Server) string { return plain.Short(s.ID, idLimit) }
+func title(s control.Server) string { return shortID(s.ID, idLimit) }
+
+// shortID cuts out the middle, since long ids tend to differ at their ends.
+func shortID(id string, limit int) string {
+	const keptEnd = 6
+	runes := []rune(plain.Line(id))
+	if len(runes) <= limit {
+		return string(runes)
+	}
+	return string(runes[:limit-keptEnd-1]) + "…" + string(runes[len(runes)-keptEnd:])
+}
 
 func count(n int, one, many string) string {
 	if n == 1 {

@@ -31,7 +31,7 @@ func waitingItem(call control.WaitingCall) Item {
 		rows, allow = []Item{note(tooLong)}, nil
 	}
 	return Item{
-		Label: "Allow " + plain.Short(call.Tool, nameLimit) + " of " + plain.Short(call.Server, nameLimit) + "?", Key: "call " + call.ID,
+		Label: "Allow " + plain.Short(call.Tool, nameLimit) + " of " + shortID(call.Server, nameLimit) + "?", Key: "call " + call.ID,
 		Children: slices.Concat(rows, []Item{separator()}, allow, others),
 	}
 }
