@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/base64"
+	"encoding/hex"
 	"fmt"
 	"html"
 	"regexp"
@@ -17,12 +18,12 @@ import (
 // shortest is the least length of a secret that is masked. A shorter one would match all over.
 const shortest = 4
 
-// Known finds given secrets: as they are, in base64, and with any mix of the escapes of JSON, URLs and HTML.
+// Known finds given secrets: as they are, in base64 or hex, and with any mix of the escapes of JSON, URLs and HTML.
 type Known struct {
 	forms []form
 }
 
-// A form is one secret, or one line or base64 spelling of it.
+// A form is one secret, or one line or encoding of it.
 type form struct {
 	// anchor is the longest run of letters and digits, which no escaping touches. Looking for it first is quick.
 	anchor  []byte
@@ -48,7 +49,8 @@ func NewKnown(secrets ...string) Known {
 }
 
 func spellings(secret string) []string {
-	texts := []string{secret}
+	digits := hex.EncodeToString([]byte(secret))
+	texts := []string{secret, digits, strings.ToUpper(digits)}
 	// Logs are masked a line at a time, and a PEM key has many.
 	for line := range strings.Lines(secret) {
 		if line = strings.TrimSpace(line); len(line) >= 16 {

@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
 	"html"
 	"net/url"
 	"strings"
@@ -69,7 +70,8 @@ func TestValues(t *testing.T) {
 	mask := Values("", "a", secret, "tulip")
 	quoted, _ := json.Marshal(secret)
 	for _, form := range []string{secret, url.QueryEscape(secret), url.PathEscape(secret), string(quoted[1 : len(quoted)-1]),
-		`tulip \u0022garden\" \\u003C\u0026%3e\/tulip%252Bgarden`, html.EscapeString(secret), base64.StdEncoding.EncodeToString([]byte(secret))} {
+		`tulip \u0022garden\" \\u003C\u0026%3e\/tulip%252Bgarden`, html.EscapeString(secret), base64.StdEncoding.EncodeToString([]byte(secret)),
+		fmt.Sprintf("%x", secret), fmt.Sprintf("%X", secret)} {
 		if got := mask("a " + form + " b"); got != "a [redacted] b" {
 			t.Errorf("%s became %s", form, got)
 		}
