@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"mcptray/app/approval"
 	"mcptray/app/approval/review"
@@ -19,7 +20,8 @@ import (
 	"mcptray/discovery"
 )
 
-// importPatience is how long an import waits for first connections. A slower one goes on by itself.
+// importPatience is how long an import waits for a first connection, after its package has been installed.
+// A slower one goes on by itself.
 const importPatience = 2 * pool.SlowStart
 
 // importer moves the servers that clients run by themselves behind the gateway.
@@ -160,8 +162,6 @@ func (i importer) adopt(ctx context.Context, c candidate) error {
 
 // connectAll starts each server that has not worked yet as its client would, and returns the states of the new ones.
 func (i importer) connectAll(ctx context.Context, chosen []candidate) []control.Server {
-	waiting, stop := context.WithTimeout(ctx, importPatience)
-	defer stop()
 	var connections sync.WaitGroup
 	for _, c := range chosen {
 		// Not the folder that the user is in, whose code no client may have run yet.
@@ -175,7 +175,11 @@ func (i importer) connectAll(ctx context.Context, chosen []candidate) []control.
 			caller.OwnEntry = false // no client is there to read it
 		}
 		if row, _ := i.rowOf(c.ID); !c.Imported || row.State == control.Failing {
-			connections.Go(func() { i.awaitConnection(waiting, c.ID, caller) })
+			connections.Go(func() {
+				waiting, stop := withPatience(ctx, func() bool { return i.pool.Status(c.ID).Progress != "" })
+				defer stop()
+				i.awaitConnection(waiting, c.ID, caller)
+			})
 		}
 	}
 	connections.Wait()
@@ -186,4 +190,24 @@ func (i importer) connectAll(ctx context.Context, chosen []candidate) []control.
 		}
 	}
 	return servers
+}
+
+// withPatience ends after importPatience, not counting the time in which a package is being installed.
+// That can take minutes, and giving up then would leave a sound server's entry unreplaced.
+func withPatience(ctx context.Context, installing func() bool) (context.Context, context.CancelFunc) {
+	ctx, stop := context.WithCancel(ctx)
+	go func() {
+		defer stop()
+		for waited := time.Duration(0); waited < importPatience; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(time.Second):
+			}
+			if !installing() {
+				waited += time.Second
+			}
+		}
+	}()
+	return ctx, stop
 }
