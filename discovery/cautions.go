@@ -98,9 +98,15 @@ var (
 	canImitate = matcher(`xn--|[[:^ascii:]]`)
 )
 
+// onlyStartsLauncher reports whether cmd's arguments are the "/c npx ..." that clients on Windows need, and no more.
+func onlyStartsLauncher(args []string) bool {
+	return len(args) > 1 && strings.EqualFold(args[0], "/c") && oneOf(args[1], "npx", "npx.cmd", "uvx", "bunx") &&
+		!strings.ContainsAny(strings.Join(args, " "), "&|<>^%!$\r\n")
+}
+
 func (c *cautions) aboutCommand(l Launch) {
 	name, t := program(l.Command), l.process()
-	c.add(l.scriptIndex() >= 0 || name == "cmd",
+	c.add(l.scriptIndex() >= 0 || name == "cmd" && !onlyStartsLauncher(l.Args),
 		"It has %s evaluate a script, which can run any command. Read all of it.", name).
 		remedy("If it only starts a program, edit it to run that program itself.")
 	c.add(oneOf(name, "sudo", "doas", "pkexec"), "It runs with administrator rights.").

@@ -31,8 +31,8 @@ func command(path string, args []string) (*exec.Cmd, error) {
 		return nil, err
 	}
 	cmd.Path = filepath.Join(system, "cmd.exe")
-	// No AutoRun commands, no !variables!, and the outer quotes are all that is stripped.
-	cmd.SysProcAttr.CmdLine = `cmd.exe /d /e:on /v:off /s /c "` + strings.Join(words, " ") + `"`
+	// No AutoRun commands, no echo into the output, no !variables!, and the outer quotes are all that is stripped.
+	cmd.SysProcAttr.CmdLine = `cmd.exe /d /q /e:on /v:off /s /c "` + strings.Join(words, " ") + `"`
 	return cmd, nil
 }
 

@@ -78,9 +78,9 @@ func (u *user) command(args ...string) *exec.Cmd { return u.commandOf(built.Prog
 
 func (u *user) run(args ...string) {
 	u.Helper()
-	if output, err := u.command(args...).CombinedOutput(); err != nil {
-		u.Fatalf("mcptray %s: %v\n%s", strings.Join(args, " "), err, output)
-	}
+	output, err := u.command(args...).CombinedOutput()
+	u.Logf("mcptray %s\n%s", strings.Join(args, " "), output)
+	u.must(err)
 }
 
 // status is the zero value if no gateway runs.
