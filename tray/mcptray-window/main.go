@@ -56,6 +56,10 @@ func run(state string, to control.Destination) error {
 	}
 	// The window itself tells of a gateway that does not answer.
 	status, _ := control.GetStatus.Call(ctx, client, control.None{})
+	if status.PID != 0 && status.API < control.API {
+		// The menu of the version before an upgrade has opened us. If this fails, the window offers it again.
+		_ = startGateway(place)
+	}
 	settings, _ := control.GetSettings.Call(ctx, client, control.None{})
 
 	name := cmp.Or(status.Name, "mcptray")
