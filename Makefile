@@ -24,7 +24,7 @@ GO_BUILD := go build -trimpath -ldflags='-s -w'
 SOURCES := go.mod go.sum FyneApp.toml $(wildcard *.go) \
 	$(shell find app assets auth discovery pattern tray -name testdata -prune -o ! -name '*_test.go' -print)
 
-.PHONY: build run install test lint cross conformance test-clients test-installed fuzz check-shared bench bench-wide bench-desktop gatebench package clean help
+.PHONY: build run install test lint cross conformance test-clients test-installed test-upgrade fuzz check-shared bench bench-wide bench-desktop gatebench package clean help
 
 build: bin/mcptray$(EXE) bin/mcptray-window$(EXE) ## build both programs into bin/
 
@@ -74,6 +74,10 @@ test-installed: ## run the main job on a private desktop with the mcptray under 
 	@.ci/setup desktop npm
 	MCPTRAY_TEST_INSTALLED="$(PREFIX)/bin/mcptray" $(WITH_NODE) go test -count=1 -v ./tray ./app/tests/mainjob \
 		-run 'TestMainJob|TestInstalled|TestDroppedServer|TestSecretRests'
+
+test-upgrade: build ## as root: install this version's .deb over a running 0.1.0, on a private copy of the system
+	@.ci/setup desktop npm
+	$(WITH_NODE) .ci/upgrade
 
 fuzz: ## run each fuzz target for FUZZTIME
 	.ci/fuzz $(FUZZTIME)

@@ -29,10 +29,12 @@ import (
 // the stored files can be used exactly as the release wrote them.
 const (
 	home          = "/tmp/mcptray-upgrade-test"
-	program       = home + "/bin/mcptray"
 	remoteAddress = "127.0.0.1:19417"
 	remoteURL     = "http://" + remoteAddress
 )
+
+// program is the mcptray that a user runs.
+var program = home + "/bin/mcptray"
 
 // patience only ends a wait that has failed.
 const patience = 2 * time.Minute
@@ -152,10 +154,12 @@ func (u *user) write(name, text string) {
 }
 
 func command(ctx context.Context, folder string, args ...string) *exec.Cmd {
-	const bus = "DBUS_SESSION_BUS_ADDRESS"
 	command := exec.CommandContext(ctx, program, args...)
 	command.Dir = filepath.Join(home, folder)
-	command.Env = []string{"HOME=" + home, "PATH=/usr/bin:/bin", "SHELL=/bin/sh", bus + "=" + os.Getenv(bus)}
+	command.Env = []string{"HOME=" + home, "PATH=/usr/bin:/bin", "SHELL=/bin/sh"}
+	for _, name := range []string{"DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "XAUTHORITY"} {
+		command.Env = append(command.Env, name+"="+os.Getenv(name))
+	}
 	return command
 }
 
