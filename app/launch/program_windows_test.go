@@ -7,10 +7,15 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/sys/windows"
+
 	"mcptray/app/system/proc"
 )
 
 func TestCmdTakesNoProgramFromTheProject(t *testing.T) {
+	if windows.NewLazySystemDLL("ntdll.dll").NewProc("wine_get_version").Find() == nil {
+		t.Skip("Wine's cmd.exe always looks in the working folder")
+	}
 	project, installed := t.TempDir(), t.TempDir()
 	for folder, word := range map[string]string{project: "planted", installed: "installed"} {
 		if err := os.WriteFile(filepath.Join(folder, "launcher.cmd"), []byte("@echo "+word+"\r\n"), 0o600); err != nil {
