@@ -28,7 +28,7 @@ func (c serverCalls) changeAccess(ctx context.Context, request control.AccessCha
 		c.sandboxes.Log(request.ID).Dismiss()
 		c.hub.Changed(control.ServersChanged)
 	}
-	if hadFailed && !request.Change.IsZero() {
+	if hadFailed && !request.IsZero() {
 		return c.connect(ctx, request.ID)
 	}
 	return c.rowOf(request.ID)

@@ -114,13 +114,13 @@ func (r *Reach) HomeDenial(file string) (denial Denial, matters bool) {
 		WithinAny(name, probedAtHome) && !WithinAny(name, keptInCache) {
 		return denial, false
 	}
-	real := path.Join(r.plan.UserHome, name)
-	if exists(file) || !exists(real) {
+	usersOwn := path.Join(r.plan.UserHome, name)
+	if exists(file) || !exists(usersOwn) {
 		return denial, false
 	}
-	denial = Denial{Kind: Reading, What: real}
-	if !r.Never(realPath(real), Read) {
-		denial.Grant = r.grantFor(real, Read)
+	denial = Denial{Kind: Reading, What: usersOwn}
+	if !r.Never(realPath(usersOwn), Read) {
+		denial.Grant = r.grantFor(usersOwn, Read)
 	}
 	return denial, true
 }
