@@ -82,7 +82,9 @@ func TestASetUpBringsItsAccess(t *testing.T) {
 	call(w, control.ChangeAccess, control.AccessChange{ID: "boxed", Change: limits})
 	call(w, control.ChangeAccess, control.AccessChange{ID: "free", Change: sandbox.Change{Confined: new(false)}})
 	other, plan := w.secondHome()
-	shown := call(other, control.ReviewSetup, plan).Approvals
+	review := call(other, control.ReviewSetup, plan)
+	equal(w, "the summary", review.Summary(), "2 servers to approve, 1 with full access")
+	shown := review.Approvals
 	other.applySetup(plan)
 	for i, want := range []sandbox.Policy{
 		{Confined: true, Read: []string{filepath.Join(other.home.User, "papers")}, Network: *limits.Network}, {Why: sandbox.Chosen},

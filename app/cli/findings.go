@@ -145,7 +145,7 @@ func (p *program) timelineCommand() *cobra.Command {
 	var request control.TimelineRequest
 	cmd := &cobra.Command{
 		Use:   "timeline [FINDING]",
-		Short: "Count occurrences by day, of one finding or of all",
+		Short: "Count one finding's occurrences by day, or all findings by the day last seen",
 		Args:  asInUse,
 		RunE: p.action(func(args []string) error {
 			request.Finding = strings.Join(args, "")

@@ -89,8 +89,7 @@ func (p *program) runApply(plan control.SetupPlan, dryRun bool) error {
 	} else if review.Idle() {
 		return p.reportApplied(control.AppliedSetup{Problems: review.Problems})
 	}
-	steps := joined(only(len(review.Approvals) > 0, count(len(review.Approvals), "new approval")), only(len(review.Changes) > 0, count(len(review.Changes), "change")))
-	if err := p.confirm("Apply this (%s)?", steps); err != nil {
+	if err := p.confirm("Apply this (%s)?", review.Summary()); err != nil {
 		return err
 	}
 	request := control.ApplyRequest{SetupPlan: plan, Token: review.Token, Values: map[string]map[string]string{}}

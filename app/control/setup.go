@@ -1,5 +1,10 @@
 package control
 
+import (
+	"strconv"
+	"strings"
+)
+
 // Calls that move a whole set-up between computers. A path is whole, and a folder stands for the file mcptray.json in it.
 const (
 	// ExportSetup writes the set-up to a path, where it replaces only an earlier one. With no path it returns the text.
@@ -44,6 +49,32 @@ type SetupReview struct {
 
 // Idle reports whether there is nothing to approve.
 func (r SetupReview) Idle() bool { return len(r.Approvals)+len(r.Changes) == 0 }
+
+// Summary says in a line how much there is to approve, and how much of it needs care.
+func (r SetupReview) Summary() string {
+	var unconfined, warnings int
+	for _, shown := range r.Approvals {
+		if warnings += len(shown.Warnings); shown.Access != nil && !shown.Access.Policy.Confined {
+			unconfined++
+		}
+	}
+	for _, change := range r.Changes {
+		warnings += len(change.Warnings)
+	}
+	var parts []string
+	add := func(n int, one, several string) {
+		if n == 1 {
+			parts = append(parts, "1 "+one)
+		} else if n > 1 {
+			parts = append(parts, strconv.Itoa(n)+" "+several)
+		}
+	}
+	add(len(r.Approvals), "server to approve", "servers to approve")
+	add(unconfined, "with full access", "with full access")
+	add(len(r.Changes), "change", "changes")
+	add(warnings, "warning", "warnings")
+	return strings.Join(parts, ", ")
+}
 
 // SetupDifference compares this computer ("-") with a set-up ("+").
 type SetupDifference struct {

@@ -9,6 +9,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -116,14 +117,16 @@ func Decode(data []byte) (File, error) {
 		return File{}, err
 	}
 	var head struct {
-		Format int `json:"mcptray_setup"`
+		Format jsontext.Value `json:"mcptray_setup"`
 	}
 	if err := json.Unmarshal(text, &head); errors.As(err, new(*jsontext.SyntacticError)) {
 		return File{}, explain(err, text)
-	} else if head.Format < 1 {
+	} else if head.Format == nil {
 		return File{}, ErrNoSetup
-	} else if head.Format > format {
-		return File{}, fmt.Errorf("a newer mcptray wrote it (format %d; this one reads %d); install that", head.Format, format)
+	} else if written, _ := strconv.Atoi(string(head.Format)); written > format {
+		return File{}, fmt.Errorf("a newer mcptray wrote it (format %d; this one reads %d); install that", written, format)
+	} else if written != format {
+		return File{}, fmt.Errorf(`its "mcptray_setup" is not the number of a format; write %d there`, format)
 	}
 	var parts struct {
 		Format   int                       `json:"mcptray_setup"`

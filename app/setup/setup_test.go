@@ -160,6 +160,7 @@ func TestAFaultIsNamedAndCostsOnlyItsServer(t *testing.T) {
 		{`"two"`, `"one"`, `"servers/one" on line 5 is there twice`, ""},
 		{`"two":`, `"two"`, "line 5", ""},
 		{`: 1`, `: 2`, "newer mcptray", ""},
+		{`: 1`, `: "1"`, "not the number of a format", ""},
 		{`mcptray_setup`, `version`, "no set-up", ""},
 		{`é`, "\xe9", "save it as UTF-8", ""},
 		{`"é"`, strings.Repeat("[", 1e6), "nested too deeply", ""},

@@ -124,7 +124,7 @@ func (f *findings) render() {
 	}
 	f.timeline.ask(control.TimelineRequest{Query: f.query})
 	f.timeline.show(f.sheet.Slot, func(days []pattern.Day) ui.Object {
-		return sections(heading(count(f.pager.total, "finding")), timeline(days), ui.Hint("Pick one to see its sources and what led up to it."))
+		return sections(heading(count(f.pager.total, "finding")), timeline(days, "%s, by the day last seen", "finding"), ui.Hint("Pick one to see its sources and what led up to it."))
 	}, f.pager.total)
 }
 

@@ -42,7 +42,7 @@ func (f *findings) describe(found pattern.Finding) ui.Object {
 		ui.Flow(append(f.verdicts(found), f.noteButton(found), watch)...),
 		f.noteSection(found),
 		ui.Section("What to do", each(f.troubled(found), f.remedy)...),
-		timeline(f.timeline.value),
+		timeline(f.timeline.value, "%s in these days", "time"),
 		f.callsSection(f.calls.value),
 		ui.Section("Sources", each(found.Sources, func(s pattern.Source) ui.Object {
 			return ui.Column(0, ui.Text(s.Server), ui.Hint(dotted(count(s.Count, "time"), "last "+moment(s.LastSeen), string(s.Status))))
@@ -82,8 +82,8 @@ func (f *findings) verdicts(found pattern.Finding) []ui.Object {
 	return []ui.Object{mark("Resolve", pattern.Resolved), mark("Ignore", pattern.Ignored), mute}
 }
 
-// timeline plots occurrences by day. It is nil if there are none.
-func timeline(days []pattern.Day) ui.Object {
+// timeline plots counts by day, under a caption that has a %s for their sum in the unit. It is nil if there are none.
+func timeline(days []pattern.Day, caption, unit string) ui.Object {
 	counts := each(days, func(d pattern.Day) int64 { return d.Count })
 	if len(days) == 0 || slices.Max(counts) == 0 {
 		return nil
@@ -94,7 +94,7 @@ func timeline(days []pattern.Day) ui.Object {
 	for _, n := range counts {
 		total += n
 	}
-	caption := count(total, "time") + " in these days" + phrase(total > slices.Max(counts), fmt.Sprint(", ", slices.Max(counts), " on the busiest"))
+	caption = fmt.Sprintf(caption, count(total, unit)) + phrase(total > slices.Max(counts), fmt.Sprint(", ", slices.Max(counts), " on the busiest"))
 	return ui.Column(ui.Tight, ui.Plot(append(make([]int64, padding), counts...)),
 		ui.Row(date(days[0].Date.AddDate(0, 0, -padding)), ui.Grow(ui.Hint(caption).Centered()), date(days[len(days)-1].Date)))
 }

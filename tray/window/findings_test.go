@@ -36,7 +36,7 @@ func TestWorkThroughFindings(t *testing.T) {
 	u.tap("Import")
 	u.sees("Imported 2 findings", "Left out: 1 finding")
 	u.tap("Close")
-	u.sees("queue is slow", "disk is full")
+	u.sees("queue is slow", "disk is full", "2 findings, by the day last seen")
 
 	u.pick("Severity", "High or worse")
 	u.seesNo("queue is slow")

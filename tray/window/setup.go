@@ -83,8 +83,7 @@ func (a *applying) summary() ui.Object {
 	r := a.review
 	text := "There is nothing to approve."
 	if !r.Idle() {
-		text = dotted(phrase(len(r.Approvals) > 0, count(len(r.Approvals), "server")+" to approve"),
-			phrase(len(r.Changes) > 0, count(len(r.Changes), "change"))) + ". Nothing runs until you approve."
+		text = r.Summary() + ". Nothing runs until you approve."
 	}
 	kept := each(r.Kept[:min(len(r.Kept), mostTogether)], func(d control.SetupDifference) ui.Object {
 		return differenceCard("Kept as it is here: "+d.Subject, d)
