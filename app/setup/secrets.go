@@ -49,7 +49,10 @@ func likely(suspects []redact.Span, value string) []redact.Span {
 	if len(suspects) == 0 || slices.ContainsFunc(suspects, func(span redact.Span) bool { return span.Name != "" }) {
 		return suspects
 	}
-	return redact.SuspectText(value)
+	// In a URL, any parameter is suspected. Taken by itself, only a generated word is.
+	return slices.DeleteFunc(redact.SuspectText(value), func(span redact.Span) bool {
+		return span.Name == "" && len(redact.SuspectText(value[span.Start:span.End])) == 0
+	})
 }
 
 func holdsSecret(name, value string) bool {

@@ -79,6 +79,16 @@ func TestNoSecretIsExported(t *testing.T) {
 	}
 }
 
+func TestPlainSettingsAreNotTakenForSecrets(t *testing.T) {
+	launch := discovery.Normalize(discovery.Launch{
+		Command: "npx", Args: []string{"-y", "server@1.2.3", "-p", "8080", "--mode", "read-only"}, URL: "http://localhost:8080/v1?tags=search,read",
+		Env: map[string]string{"FLAVOUR": "hello-world", "DATA": "/srv/k3Jd8sLq0Zx7Vb2mT9/data"},
+	})
+	if got := NewHome("/home/ada").Portable(launch); got.Fingerprint() != launch.Fingerprint() {
+		t.Errorf("it became %+v", got)
+	}
+}
+
 func TestALaunchMeansTheSameInAnotherHome(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("the homes are written as on Unix")

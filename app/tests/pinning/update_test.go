@@ -109,6 +109,7 @@ func TestServerMemoryKeepsItsGraph(t *testing.T) {
 	w.run(0, "clients import cursor --yes")
 	w.expectCall("memory__read_graph", "under npx")
 	w.run(0, "show memory", name+" "+first+", pinned")
+	w.moveSetUp(name+" "+first+", pinned").expectCall("memory__read_graph", `"entities": []`)
 
 	remember(w.command("connect"), "memory__", "pinned")
 	w.run(0, "update memory --yes", "now runs "+name+" 9999.0.0")
