@@ -65,7 +65,7 @@ func (u setups) apply(ctx context.Context, request control.ApplyRequest) (result
 // approve saves an approval together with its settings, or leaves nothing behind.
 func (u setups) approve(ctx context.Context, planned plannedApproval, request control.ApplyRequest) (err error) {
 	if planned.descriptor != nil {
-		path := adding{u.parts}.descriptor(planned.ID)
+		path := adding(u).descriptor(planned.ID)
 		u.importing.Store(planned.ID, true)
 		defer u.importing.Delete(planned.ID)
 		if err := errors.Join(os.MkdirAll(u.home.Descriptors, 0o700), atomicfile.Create(path, planned.descriptor, 0o600)); err != nil {

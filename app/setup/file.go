@@ -148,13 +148,14 @@ func Decode(data []byte) (File, error) {
 // standardJSON keeps each line where it was.
 func standardJSON(data []byte) ([]byte, error) {
 	text, _, _ := transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data) // bad bytes become U+FFFD
-	if bytes.ContainsRune(text, '\uFFFD') && !jsontext.Value(data).IsValid() {
+	switch {
+	case bytes.ContainsRune(text, '\uFFFD') && !jsontext.Value(data).IsValid():
 		return nil, errors.New("it has a character that could not be decoded; save it as UTF-8")
-	} else if jsontext.Value(text).IsValid() {
+	case jsontext.Value(text).IsValid():
 		return text, nil
-	} else if !bytes.Contains(text, []byte("mcptray_setup")) {
+	case !bytes.Contains(text, []byte("mcptray_setup")):
 		return nil, ErrNoSetup
-	} else if nesting(text) > maxDepth { // the reader of comments has no limit of its own
+	case nesting(text) > maxDepth: // the reader of comments has no limit of its own
 		return nil, errors.New("its brackets are nested too deeply, or are not closed; export it again")
 	}
 	text, err := hujson.Standardize(append(text, '\n'))

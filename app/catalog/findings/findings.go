@@ -63,11 +63,12 @@ func (f *Findings) Cache() (*pattern.Cache, error) {
 	f.opening.Lock()
 	defer f.opening.Unlock()
 	var err error
-	if f.closed {
+	switch {
+	case f.closed:
 		err = control.ErrNotRunning
-	} else if f.db != nil {
+	case f.db != nil:
 		return f.opened.Load(), nil
-	} else {
+	default:
 		f.db, err = store.OpenDB(f.Path, store.Schema{Migrations: pattern.Migrations, Connections: 3, CacheKiB: 1024})
 	}
 	f.mu.Lock()
