@@ -71,7 +71,7 @@ func TestTheSameTroubleOnTwoServersIsOneFinding(t *testing.T) {
 	w.app.Close()
 	w.must(os.Remove(w.folder("two", "crash")))
 	w.start()
-	w.expectAnswer("two__env", "HOME", w.home.User)
+	w.expectAnswer("two__env", "HOME", w.privateHome("two"))
 	w.awaitStatus(crashes, pattern.Resolved)
 }
 
@@ -189,4 +189,13 @@ func TestFindingsEndWithTheirCause(t *testing.T) {
 	moody.ill.Store(false)
 	call(w, control.Restart, "web")
 	w.awaitStatus(illness, pattern.Resolved)
+}
+
+func TestARemoteServerIsNotSaidToCrash(t *testing.T) {
+	w := newWorld(t)
+	broken := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusBadGateway) }))
+	defer broken.Close()
+	w.drop("web", "", `{"url": "`+broken.URL+`"}`)
+	w.approve("web", control.Failing)
+	equal(w, "its kind", w.awaitFinding("remote server keeps failing").PatternID, string(pattern.CrashLoop))
 }

@@ -54,7 +54,9 @@ func (o observer) Refused(server string, want approval.Want, message string) {
 }
 
 func (o observer) see(server string, kind pattern.EventKind, message string) {
-	o.findings.Observe(pattern.Event{Server: server, Kind: kind, Message: message, At: time.Now()})
+	s, _ := o.book.Get(server) // of one that is gone nothing is kept
+	remote := s.Approval != nil && s.Approval.Launch.Command == ""
+	o.findings.Observe(pattern.Event{Server: server, Kind: kind, Message: message, At: time.Now(), Remote: remote})
 }
 
 func (o observer) Published(server string, findings []pool.Finding) {

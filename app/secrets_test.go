@@ -302,5 +302,7 @@ func TestHealthCheckDrivesTheState(t *testing.T) {
 	w.await("it fails", func() bool { return w.server("web").State == control.Failing })
 	status.Store(http.StatusOK)
 	w.await("it recovers", func() bool { return w.server("web").State == control.Ready })
-	equal(w, "findings", call(w, control.SearchFindings, pattern.Query{Server: "web"}).Total, 1)
+	found := call(w, control.SearchFindings, pattern.Query{Server: "web", All: true})
+	equal(w, "findings", found.Total, 1)
+	w.awaitStatus(found.Findings[0], pattern.Resolved)
 }

@@ -184,6 +184,8 @@ type Event struct {
 	Kind          EventKind
 	Tool, Message string
 	At            time.Time
+	// Remote is set for a server of which nothing runs here, and which so is not seen to crash.
+	Remote bool
 }
 
 // AlertKind is why the user should hear of a finding.

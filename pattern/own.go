@@ -37,6 +37,9 @@ func (c *Cache) Observe(event Event) {
 	switch event.Kind {
 	case CrashLoop:
 		title, severity, category = "Server keeps crashing", High, "infra"
+		if event.Remote {
+			title = "Remote server keeps failing"
+		}
 	case SignInFailed:
 		title, severity, category = "Sign-in failed", Medium, "infra"
 	case NoAnswer:

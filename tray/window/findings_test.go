@@ -81,6 +81,7 @@ func TestFindingsAreReadByPage(t *testing.T) {
 	u := g.open(control.FindingsScreen, "")
 	u.sees("1,500 findings")
 	list := find[*ui.List](u, "Findings")
+	u.until("the rows", func() bool { return list.Length() == total })
 	u.press(list, fyne.KeyEnd)
 	u.until("the last row", func() bool { return list.Selected == last.URI.String() })
 	if held := len(u.w.screens[control.FindingsScreen].(*findings).pager.pages); held > 2*nearPages+1 {
