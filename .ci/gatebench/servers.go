@@ -132,8 +132,7 @@ func runServers(args []string) error {
 		err = c.measureDays()
 	}
 	c.writeServersTable()
-	fmt.Printf("\nMedians of %d starts and of %d days, on %d cores (%s/%s). npx was tried once with no network.\n\n",
-		c.rounds*startsPerRound, c.rounds, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	fmt.Printf("\nMedians of %d rounds, on %d cores (%s/%s).\n\n", c.rounds, runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	return err
 }
 
@@ -294,6 +293,14 @@ func (c *comparison) measureDay(who contender, name string) error {
 		pids = append(pids, processes(strconv.Itoa(root), true)...)
 	}
 	c.note(dayRow, name, memoryOf(pids, "Pss"))
+	if name == productName {
+		// No gateway that gives each client its own servers can do with less than these.
+		servers := slices.DeleteFunc(pids, func(pid string) bool {
+			program, _ := os.Readlink("/proc/" + pid + "/exe") // One that has ended weighs nothing.
+			return filepath.Base(program) != nodeName
+		})
+		c.note(dayRow, nodeName, memoryOf(servers, "Pss"))
+	}
 	return nil
 }
 
