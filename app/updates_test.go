@@ -26,7 +26,8 @@ func packageWorld(t *testing.T) (w *world, registry *registries.Registry, publis
 		})
 	}
 	publish("1.0.0")
-	w.drop("notes", "Notes.", `{"command": "npx", "args": ["-y", "notes"]}`)
+	// The launch names the program, so that the sandbox lets the package run it.
+	w.drop("notes", "Notes.", fmt.Sprintf(`{"command": "npx", "args": ["-y", "notes", %q]}`, os.Args[0]))
 	w.approve("notes", control.Ready)
 	return w, registry, publish
 }
