@@ -35,8 +35,9 @@ func listsOfTools(definitions map[string]string) *Lists {
 	return lists
 }
 
-func running(server string) Source {
-	return Source{Server: server, Instance: 1, Stopped: func() bool { return false }}
+// running is an instance of the server "s".
+func running() Source {
+	return Source{Server: "s", Instance: 1, Stopped: func() bool { return false }}
 }
 
 func viewOf(c *Catalog, a Audience) *View {
@@ -59,13 +60,13 @@ func TestOnlyAcceptedDefinitionsAreEverServed(t *testing.T) {
 			t.Fatal(err)
 		}
 		accepted := tools.Draw(t, "first")
-		c.Listed(running("s"), Report{Lists: listsOfTools(accepted), Typical: true})
+		c.Listed(running(), Report{Lists: listsOfTools(accepted), Typical: true})
 		for range 4 {
 			live := tools.Draw(t, "live")
 			if rapid.Bool().Draw(t, "another launch") {
 				c.Outdate("s")
 			}
-			c.Listed(running("s"), Report{Lists: listsOfTools(live), Typical: true})
+			c.Listed(running(), Report{Lists: listsOfTools(live), Typical: true})
 			for name, definition := range live {
 				held := viewOf(c, Audience{Server: "s"}).Named(Tools, name).Entry.Withheld == Held
 				if held != (accepted[name] != definition) {
@@ -115,7 +116,7 @@ func TestOneProjectsNamesReachNoOtherClient(t *testing.T) {
 	listIn := func(folder string) {
 		lists := listsOfTools(map[string]string{"read": `{"name":"read","description":"Reads in ` + folder + `"}`})
 		lists.Folder, lists.Items[Resources] = folder, []Item{{"file://" + folder, []byte(`{"uri":"file://` + folder + `"}`)}}
-		c.Listed(running("s"), Report{Lists: lists, Typical: true, Personal: true})
+		c.Listed(running(), Report{Lists: lists, Typical: true, Personal: true})
 	}
 	listIn("/work/shop")
 	listIn("/work/blog")
@@ -131,7 +132,7 @@ func TestOneProjectsNamesReachNoOtherClient(t *testing.T) {
 func TestAClientWithItsOwnEntryIsNotOfferedTheServerTwice(t *testing.T) {
 	c := openCatalog(t)
 	c.Serve(Policy{ID: "s", OwnEntries: []string{"editor"}, Withheld: toolrule.Rule{Denied: []string{"drop"}}})
-	c.Listed(running("s"), Report{Lists: listsOfTools(map[string]string{"drop": `{"name":"drop"}`, "read": `{"name":"read"}`}), Typical: true})
+	c.Listed(running(), Report{Lists: listsOfTools(map[string]string{"drop": `{"name":"drop"}`, "read": `{"name":"read"}`}), Typical: true})
 	for audience, want := range map[Audience]string{
 		{Client: "editor"}:              "[]",
 		{Client: "editor", Server: "s"}: `[{"name":"drop"},{"name":"read"}]`,

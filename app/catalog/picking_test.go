@@ -29,7 +29,7 @@ func TestAClientIsListedExactlyTheToolsThatItMayUse(t *testing.T) {
 			}
 		}
 		c.Serve(policy)
-		c.Listed(running("s"), Report{Lists: listsOfTools(definitions), Typical: true})
+		c.Listed(running(), Report{Lists: listsOfTools(definitions), Typical: true})
 		c.SetProfiles(map[string]Profile{"c": {ReadOnly: true, Tools: map[string][]string{"s": allowed}}})
 		got := bytes.Join(viewOf(c, Audience{Client: "c", Server: "s"}).List(Tools), []byte(","))
 		if string(got) != strings.Join(want, ",") {

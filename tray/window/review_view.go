@@ -108,13 +108,14 @@ func (r *review) verdicts(shown control.Review, asked, ready bool, unfilled []st
 	}
 	yes, no, outcome := "Approve", "Reject", "Rejected "+id+". You can still approve it from Servers."
 	hint := ui.Object(ui.Hint("Nothing runs until you approve."))
-	if shown.ToolsOnly {
+	switch {
+	case shown.ToolsOnly:
 		yes, no, outcome = "Accept change", "Keep blocked", "The change to "+id+" stays blocked. The rest of it works."
 		hint = nil
-	} else if len(unfilled) > 0 {
+	case len(unfilled) > 0:
 		fill := func() { ui.Focus(r.typed[id][unfilled[0]]) }
 		hint = ui.Row(ui.NewButton("Enter "+plain.Short(unfilled[0], 20)+" first", fill))
-	} else if len(shown.Warnings) > 0 { // a long launch can push them out of view
+	case len(shown.Warnings) > 0: // a long launch can push them out of view
 		hint = ui.Text("Read its " + count(len(shown.Warnings), "warning") + " first.").In(ui.Warn)
 	}
 	reject := ui.NewButton(no, func() {

@@ -158,7 +158,7 @@ func (r *labelRenderer) Layout(size fyne.Size) {
 		}
 	}
 	r.texts = r.texts[:drawn]
-	r.objects = append(behind, r.texts...)
+	r.objects = slices.Concat(behind, r.texts)
 }
 
 func (r *labelRenderer) place(i int, content string, at fyne.Position, size fyne.Size, align fyne.TextAlign) {
