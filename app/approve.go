@@ -45,7 +45,7 @@ func (d decisions) approve(ctx context.Context, request control.ApproveRequest) 
 	}
 	row, err := d.connect(ctx, request.ID)
 	if s, _ := d.book.Get(request.ID); row.State == control.Ready {
-		if pkg := (updates{d.parts}).describe(s); pkg != nil {
+		if pkg := updates(d).describe(s); pkg != nil {
 			control.Report(ctx, control.Progress{Text: s.ID + " runs " + plain.Line(pkg.Summary())})
 		}
 	}
@@ -155,7 +155,7 @@ func (d decisions) revoke(ctx context.Context, id string) error {
 	if _, signIn := d.keeper.Account(id).State(); s.Approval != nil && signIn != nil {
 		brief, cancel := context.WithTimeout(ctx, issuerTimeout)
 		defer cancel()
-		_ = signIns{d.parts}.tellIssuer(brief, s) // a courtesy: the tokens are deleted below
+		_ = signIns(d).tellIssuer(brief, s) // a courtesy: the tokens are deleted below
 	}
 	if err := d.sweep(ctx, id); unsaved != nil {
 		return fmt.Errorf("%s is revoked and stopped: %w", id, unsaved)

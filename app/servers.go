@@ -67,7 +67,7 @@ func (c serverCalls) show(_ context.Context, id string) (control.Detail, error) 
 		}
 	}
 	if s.Approval != nil {
-		detail.Package = updates{c.parts}.describe(s)
+		detail.Package = updates(c).describe(s)
 		detail.Access = c.accessOf(s)
 		detail.ApprovedAt, detail.Sharing = s.Approval.At, string(s.EffectiveSharing())
 		detail.SharingReason = review.Sharing(s.EffectiveSharing())

@@ -40,6 +40,8 @@ func (a Abilities) Each(yield func(Abilities) bool) {
 }
 
 // capabilities stands in for mcp.ClientCapabilities, which always declares roots and knows no tasks.
+//
+//nolint:staticcheck // roots and sampling are deprecated, but still spoken
 type capabilities struct {
 	Roots       *mcp.RootCapabilities        `json:"roots,omitempty"`
 	Sampling    *mcp.SamplingCapabilities    `json:"sampling,omitempty"`
@@ -77,13 +79,13 @@ func (a Abilities) Capabilities() []byte {
 	for ability := range a.Each {
 		switch ability {
 		case Sampling:
-			c.Sampling = &mcp.SamplingCapabilities{Tools: &mcp.SamplingToolsCapabilities{}}
+			c.Sampling = &mcp.SamplingCapabilities{Tools: &mcp.SamplingToolsCapabilities{}} //nolint:staticcheck // still spoken
 		case Forms:
 			c.Elicitation.Form = &mcp.FormElicitationCapabilities{}
 		case Links:
 			c.Elicitation.URL = &mcp.URLElicitationCapabilities{}
 		case Roots:
-			c.Roots = &mcp.RootCapabilities{ListChanged: true}
+			c.Roots = &mcp.RootCapabilities{ListChanged: true} //nolint:staticcheck // still spoken
 		case Apps:
 			c.Extensions[wire.AppsExtension] = []byte(`{"mimeTypes":["text/html;profile=mcp-app"]}`)
 		case Tasks:

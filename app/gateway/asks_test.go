@@ -44,7 +44,7 @@ func TestAQuestionDuringAnotherClientsCallReachesItsOwnClient(t *testing.T) {
 func TestASharedServersQuestionThatMayBeAnothersFailsAndKeepsItsState(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
-	h.share("a")
+	h.shareA()
 	caller, other := h.client("elicitation"), h.client("elicitation")
 	id := caller.send("tools/call", toolCall("a__ask", askToElicit))
 	caller.answer("elicitation/create", `{"action":"accept"}`)
@@ -156,7 +156,7 @@ func TestAClientThatComesBackLateLearnsHowItsCallEnded(t *testing.T) {
 func TestATaskBelongsToTheClientThatStartedIt(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
-	h.share("a")
+	h.shareA()
 	owner, other := h.client(), h.bridge("", "a")
 	owner.call("a__raw", `"text":"{\"task\":{\"taskId\":\"t1\"}}"`)
 	contains(t, owner.request("tasks/get", `{"taskId":"t1"}`), "working")

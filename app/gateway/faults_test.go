@@ -132,7 +132,7 @@ func TestAnInstanceIdlesOutOnlyWhenNoClientReliesOnIt(t *testing.T) {
 	stopped := func() bool { return h.status("a").Running == 0 }
 	h.approve("a", fake())
 	eventually(t, "the unused instance to stop", stopped)
-	h.share("a")
+	h.shareA()
 	c := h.client()
 	pid := c.text("a__pid", "")
 	time.Sleep(300 * time.Millisecond)

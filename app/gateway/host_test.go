@@ -212,7 +212,7 @@ func (h *host) edit(id string, change func(*backend)) {
 	})
 }
 
-func (h *host) share(id string) { h.edit(id, func(b *backend) { b.Sharing = approval.Shared }) }
+func (h *host) shareA() { h.edit("a", func(b *backend) { b.Sharing = approval.Shared }) }
 
 func (h *host) restart(id string) { h.edit(id, func(b *backend) { b.Generation++ }) }
 

@@ -151,7 +151,7 @@ func TestAClientThatClosesItsStreamLeavesNoProcess(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
 	session := h.httpSession("")
-	stream := must(h.open(t.Context(), http.MethodGet, "", "", session...))
+	stream := must(h.open(t.Context(), http.MethodGet, "", "", session...)) //nolint:bodyclose // closing it is what is tested
 	h.do(http.MethodPost, "", request("tools/call", toolCall("a__pid", "")), session...)
 	equal(t, h.status("a").Running, 1)
 	check(t, stream.Body.Close())

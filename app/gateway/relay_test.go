@@ -105,7 +105,7 @@ func TestEqualURIsStayApart(t *testing.T) {
 func TestEachClientGetsOnlyItsOwn(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
-	h.share("a")
+	h.shareA()
 	clients := []*client{h.client(), h.client(), h.bridge("", "")}
 	for i, c := range clients { // with the same id and the same token
 		c.send("tools/call", fmt.Sprintf(`{"name":"a__progress","arguments":{"text":"for %d","count":50},"_meta":{"progressToken":"t"}}`, i))
@@ -138,7 +138,7 @@ func TestLogsFollowEachClientsLevel(t *testing.T) {
 func TestCancellationReachesTheServer(t *testing.T) {
 	h, journal := start(t), newJournal(t)
 	h.approve("a", fake("-journal", string(journal)))
-	h.share("a") // or the server would simply be stopped with its client
+	h.shareA() // or the server would simply be stopped with its client
 	c, other := h.client(), h.client()
 	id := c.send("tools/call", toolCall("a__hang", ""))
 	journal.await(t, "call hang", 1)
@@ -160,7 +160,7 @@ func TestCancellationReachesTheServer(t *testing.T) {
 func TestSubscriptionsAreSharedAndOutliveACrash(t *testing.T) {
 	h := start(t)
 	h.approve("a", fake())
-	h.share("a")
+	h.shareA()
 	old, stateless, bystander := h.client(), h.dial(), h.client()
 	contains(t, old.request("resources/subscribe", `{"uri":"fake://shared"}`), `"result":{}`)
 	listen := stateless.send("subscriptions/listen", modern(`{"notifications":{"resourceSubscriptions":["mcptray://a/fake://shared"]}}`, ""))

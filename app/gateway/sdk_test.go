@@ -193,7 +193,7 @@ func TestAServerOfBothErasIsSpokenToInItsClients(t *testing.T) {
 func TestASharedProcessServesBothEras(t *testing.T) {
 	h := start(t)
 	h.approve("a", command("sdk", ""))
-	h.share("a")
+	h.shareA()
 	pid := h.client().text("a__pid", "")
 	equal(t, textOf(t, h.dial().request("tools/call", modern(toolCall("a__pid", ""), ""))), pid)
 	equal(t, textOf(t, h.dial().request("tools/call", modern(toolCall("a__pid", ""), `"sampling":{}`))), pid)

@@ -82,7 +82,7 @@ func (s *server) launchLocked(ctx context.Context, place seat, client Client, de
 		began: time.Now(), settled: make(chan struct{}), gone: make(chan struct{}),
 	}
 	in.ctx, in.stop = context.WithCancelCause(ctx)
-	in.router.init(in)
+	in.initRouter(in)
 	in.lister.init(in)
 	in.collector.in = in
 	in.progress.Store(new(string))

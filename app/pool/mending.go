@@ -74,7 +74,7 @@ func (in *Instance) clearSetback() {
 	in.server.mu.Lock()
 	defer in.server.mu.Unlock()
 	key := keyOf(in.client.Caller)
-	if last, any := in.run.setbacks[key]; any {
+	if last, failed := in.run.setbacks[key]; failed {
 		in.run.setbacks[key] = setback{count: last.count}
 	}
 }

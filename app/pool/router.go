@@ -43,7 +43,7 @@ type sentCall struct {
 	lease *Lease
 }
 
-func (r *router) init(in *Instance) {
+func (r *router) initRouter(in *Instance) {
 	r.in, r.calls, r.leases = in, map[uint64]sentCall{}, map[*Lease]struct{}{}
 }
 

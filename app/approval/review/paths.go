@@ -13,8 +13,8 @@ import (
 // pathKind guesses from an input's name and sample whether it is a folder or a file. It only adds a way to fill it in.
 func pathKind(input discovery.Input) control.PathKind {
 	words := strings.FieldsFunc(strings.ToLower(input.Name+" "+input.Hint), func(r rune) bool { return !unicode.IsLetter(r) })
-	says := func(any ...string) bool {
-		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(any, word) })
+	says := func(wanted ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return slices.Contains(wanted, word) })
 	}
 	isPath := says("path", "paths") || strings.IndexAny(input.Hint, "/~") == 0 || strings.Contains(input.Hint, `:\`)
 	switch {

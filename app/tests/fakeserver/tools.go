@@ -118,7 +118,7 @@ func (s *server) call(m message) {
 		s.locked(func() { result = text(s.rootsReply) })
 	case "crash":
 		fmt.Fprintln(os.Stderr, given)
-		os.Exit(2)
+		os.Exit(2) //nolint:gocritic // a crash runs nothing that was deferred
 	case "fail":
 		result = `{"isError":true,` + text("cannot open " + given)[1:]
 	case "touch":

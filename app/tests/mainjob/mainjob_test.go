@@ -68,11 +68,11 @@ func TestMainJob(t *testing.T) {
 	u.write(clientFile, string(original))
 	u.run("clients", "import", "cursor", "--remove-originals", "--yes")
 	t.Cleanup(func() { u.run("revoke", "own", "--yes") }) // the keyring is the real user's
-	if text := u.read(clientFile); strings.Contains(text, key) || strings.Contains(text, packageName) {
+	if text := u.clientConfig(); strings.Contains(text, key) || strings.Contains(text, packageName) {
 		t.Fatal("the entry was not replaced:", text)
 	}
 	var replaced clientConfig
-	u.must(json.Unmarshal([]byte(u.read(clientFile)), &replaced))
+	u.must(json.Unmarshal([]byte(u.clientConfig()), &replaced))
 	ownEntry := func() *exec.Cmd { return u.commandOf(replaced.Servers["own"].Command, replaced.Servers["own"].Args...) }
 	own := u.connect(ownEntry())
 	u.expectCall(own, "about", "1.0.0|"+awkward+"|"+keyBackwards)
@@ -97,9 +97,9 @@ func TestMainJob(t *testing.T) {
 	t.Log("the original entry comes back")
 	u.run("clients", "restore", "cursor")
 	var restored clientConfig
-	u.must(json.Unmarshal([]byte(u.read(clientFile)), &restored))
+	u.must(json.Unmarshal([]byte(u.clientConfig()), &restored))
 	if got := restored.Servers["own"]; got.Command != launch[0] || got.Env["API_KEY"] != key {
-		t.Error("the client's file is now", u.read(clientFile))
+		t.Error("the client's file is now", u.clientConfig())
 	}
 }
 

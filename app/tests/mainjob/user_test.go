@@ -62,8 +62,8 @@ func (u *user) write(name, text string) {
 	u.must(os.WriteFile(u.path(name), []byte(text), 0o600))
 }
 
-func (u *user) read(name string) string {
-	data, err := os.ReadFile(u.path(name))
+func (u *user) clientConfig() string {
+	data, err := os.ReadFile(u.path(clientFile))
 	u.must(err)
 	return string(data)
 }

@@ -223,7 +223,7 @@ func TestCommandsSayThatTheGatewayIsSuspended(t *testing.T) {
 func TestABridgeStartsTheUpgradedProgram(t *testing.T) {
 	t.Parallel()
 	// A package manager links to the program itself, or to a folder above it.
-	for link, within := range map[string]string{"bin/mcptray": "bin/mcptray", "current": ""} {
+	for link, within := range map[string]string{"bin/mcptray": "bin/mcptray", "current": "."} {
 		t.Run(link, func(t *testing.T) {
 			w := newWorld(t)
 			w.approve("plain")
@@ -236,7 +236,8 @@ func TestABridgeStartsTheUpgradedProgram(t *testing.T) {
 				must(t, os.Symlink(filepath.Join(w.home, version, within), link))
 			}
 			install("1.0")
-			c := w.launchThrough("/", nil, filepath.Join(link, strings.TrimPrefix("bin/mcptray", within)), "connect")
+			rest, _ := filepath.Rel(within, "bin/mcptray")
+			c := w.launchThrough("/", nil, filepath.Join(link, rest), "connect")
 			install("2.0")
 			must(t, os.RemoveAll(filepath.Join(w.home, "1.0")))
 			w.crash()
