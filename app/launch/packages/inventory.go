@@ -103,8 +103,10 @@ func isWhole(dir string) bool {
 	const filesForOneCore = 500
 	for part := range slices.Chunk(items, filesForOneCore) {
 		checks.Go(func() {
-			for _, installed := range part {
-				if isNeverLoaded(installed.path) {
+			for i, installed := range part {
+				// A folder comes before its content, which cannot be there without it.
+				holdsNext := i+1 < len(part) && path.Dir(part[i+1].path) == installed.path && !isNeverLoaded(part[i+1].path)
+				if holdsNext || isNeverLoaded(installed.path) {
 					continue
 				}
 				info, err := os.Lstat(dir + string(filepath.Separator) + installed.path)
@@ -118,9 +120,12 @@ func isWhole(dir string) bool {
 	return len(items) > 0 && !spoilt.Load()
 }
 
-// isNeverLoaded picks out type declarations and source maps, which are half of a usual npm tree.
+// isNeverLoaded picks out type declarations, source maps and a package's papers, which are half of a usual npm tree.
 func isNeverLoaded(name string) bool {
-	for _, suffix := range [...]string{".d.ts", ".d.mts", ".d.cts", ".js.map", ".ts.map"} {
+	for _, suffix := range [...]string{
+		".d.ts", ".d.mts", ".d.cts", "js.map", "ts.map",
+		"/LICENSE", "/LICENSE.md", "/CHANGELOG.md", "/HISTORY.md", "/.eslintrc", "/.nycrc", "/FUNDING.yml",
+	} {
 		if strings.HasSuffix(name, suffix) {
 			return true
 		}
