@@ -69,6 +69,7 @@ conformance: bin/mcptray$(EXE) ## run the official MCP conformance suite through
 test-clients: bin/mcptray$(EXE) ## run real MCP clients before and after a migration
 	@.ci/setup desktop npm
 	$(WITH_NODE) .ci/real-clients
+	go test ./app/clients -count=1 -run SavesInPlace -edits 2000
 
 test-installed: ## run the main job on a private desktop with the mcptray under PREFIX
 	@.ci/setup desktop npm

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -14,6 +15,8 @@ import (
 
 	"mcptray/app/system/atomicfile"
 )
+
+var stressEdits = flag.Int("edits", 200, "how many edits are made against a busy client; make test-clients asks for 2000")
 
 // busyClient counts in its file. Each save reads the count, then truncates the file and writes it in two parts.
 // So the count falls behind if any save is lost, and the file stops parsing if half of one is taken for the whole.
@@ -55,7 +58,7 @@ func TestEditsAgainstAClientThatSavesInPlaceLoseNothing(t *testing.T) {
 		t.Skip("elsewhere a file that changes this often is never taken to be whole")
 	}
 	t.Parallel()
-	const edits = 2000
+	edits := *stressEdits
 	m := newMachine(t, "linux")
 	const servers = `"mcpServers": {"a": {"command": "a", "env": {"KEY": "Zq7x"}}`
 	m.write("claude-code", `{"saves": 0, `+servers+`}}`)

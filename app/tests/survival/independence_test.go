@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -88,7 +89,11 @@ func TestNothingOfTheFirstClientReachesAnothersServer(t *testing.T) {
 			t.Errorf("it has something of the first client: %q", kept)
 		}
 		equal(t, "the umask", w.statusOf(pid, "Umask"), "0022")
-		equal(t, "the ignored signals", w.statusOf(pid, "SigIgn"), "0000000000000000")
+		// glibc keeps signals 32 and 33 for itself, and ignores them in all that posix_spawn starts, as make does.
+		const ownedByGlibc = 1<<31 | 1<<32
+		ignored, err := strconv.ParseUint(w.statusOf(pid, "SigIgn"), 16, 64)
+		must(t, err)
+		equal(t, "the ignored signals", ignored&^ownedByGlibc, 0)
 		if limits := w.read(process + "/limits"); regexp.MustCompile(` (5000|460800000|921600000|100) `).MatchString(limits) {
 			t.Errorf("it has the first client's limits:\n%s", limits)
 		}

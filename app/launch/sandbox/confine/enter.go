@@ -3,9 +3,9 @@
 package confine
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"runtime"
 	"strconv"
@@ -46,7 +46,8 @@ func Enter() {
 func enter(line *os.File, args []string) (step string, err error) {
 	abi, _ := strconv.Atoi(args[0])
 	limitsNetwork := args[1] != "false"
-	env, err := io.ReadAll(line)
+	orders := bufio.NewReader(line)
+	env, err := readVariables(orders)
 	if err != nil {
 		return "reading its variables", err
 	}
@@ -68,8 +69,22 @@ func enter(line *os.File, args []string) (step string, err error) {
 		return "seccomp", errno
 	}
 	fmt.Fprintln(line, listener, readyStep)
-	// The filter holds the exec until the gateway has taken the listener, which the exec closes.
-	return execStep, unix.Exec(args[2], args[3:], strings.FieldsFunc(string(env), func(r rune) bool { return r == 0 }))
+	// The line ends when the gateway has taken the listener, or has died. With our own copy closed,
+	// the exec then fails if nobody is there to answer it, instead of waiting for ever.
+	_, _ = orders.ReadByte()
+	closeFile(int(listener))
+	return execStep, unix.Exec(args[2], args[3:], env)
+}
+
+// readVariables reads entries that each end in a zero byte, up to an empty one.
+func readVariables(orders *bufio.Reader) (env []string, err error) {
+	for {
+		entry, err := orders.ReadString(0)
+		if err != nil || entry == "\x00" {
+			return env, err
+		}
+		env = append(env, strings.TrimSuffix(entry, "\x00"))
+	}
 }
 
 // dropCapabilities leaves a server that root starts only its power over the files that it was granted.

@@ -140,8 +140,24 @@ func (h *helper) confine(plan sandbox.Plan, program sandbox.Program, log *sandbo
 // takeListener tells the helper to confine itself, and takes its seccomp listener.
 // It is taken the way that sockets will be, so a system that forbids this is found out here.
 func (h *helper) takeListener(env []string) (int, error) {
-	_, err := h.line.WriteString(strings.Join(env, "\x00"))
-	if err = errors.Join(err, unix.Shutdown(int(h.line.Fd()), unix.SHUT_WR)); err != nil {
+	theirs, err := h.awaitConfined(env)
+	if err != nil {
+		return 0, err
+	}
+	listener, err := takeFile(h.cmd.Process.Pid, theirs)
+	if err != nil {
+		return 0, setUpError("supervising a child process", err)
+	}
+	if err := unix.Shutdown(int(h.line.Fd()), unix.SHUT_WR); err != nil {
+		closeFile(listener)
+		return 0, fmt.Errorf("the sandbox did not start: %w", err)
+	}
+	return listener, nil
+}
+
+// awaitConfined sends the server's variables, and returns the number that the listener has in the helper.
+func (h *helper) awaitConfined(env []string) (listener int, err error) {
+	if _, err := h.line.WriteString(strings.Join(slices.Concat(env, []string{"", ""}), "\x00")); err != nil {
 		return 0, fmt.Errorf("the sandbox did not start: %w", err)
 	}
 	step, number, err := h.nextReport()
@@ -151,11 +167,7 @@ func (h *helper) takeListener(env []string) (int, error) {
 	if step != readyStep {
 		return 0, setUpError(step, unix.Errno(number))
 	}
-	listener, err := takeFile(h.cmd.Process.Pid, number)
-	if err != nil {
-		return 0, setUpError("supervising a child process", err)
-	}
-	return listener, nil
+	return number, nil
 }
 
 func (h *helper) nextReport() (step string, number int, err error) {

@@ -90,6 +90,22 @@ func TestItFailsClosed(t *testing.T) {
 	}
 }
 
+func TestAHelperWhoseGatewayDiesEndsAndRunsNothing(t *testing.T) {
+	w := newWorld(t, newest)
+	command := exec.Command("/usr/bin/true")
+	h, err := startHelper(command, false, w.abi)
+	must(t, err)
+	_, err = h.rules.add([]sandbox.Rule{{Path: "/", Access: sandbox.Read}})
+	must(t, err)
+	_, err = h.awaitConfined(nil)
+	must(t, err)
+	h.close()
+	defer time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() }).Stop()
+	if err := command.Wait(); command.ProcessState.ExitCode() != 1 {
+		t.Errorf("it ended with %v, want the status 1 of a refused exec", err)
+	}
+}
+
 func TestAMissingInterpreterIsReportedAsWithoutASandbox(t *testing.T) {
 	w := newWorld(t, newest)
 	script := w.expand("$REAL/tool/run")
