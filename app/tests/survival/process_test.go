@@ -16,10 +16,17 @@ func (w *world) stubbornTree() []int {
 	w.Helper()
 	w.describe(descriptor{id: stubborn, launch: stubborn})
 	w.run("approve", stubborn, "--yes")
-	before := len(w.startsOf(stubbornChild))
 	server := w.mustReach(stubborn)
-	eventually(w, "the server's child", func() bool { return len(w.startsOf(stubbornChild)) > before })
-	tree := []int{server.pid, w.startsOf(stubbornChild)[before].pid}
+	tree := []int{server.pid}
+	// The approval's own starts have children too, which may note themselves later than this one.
+	eventually(w, "the server's child", func() bool {
+		for _, child := range w.startsOf(stubbornChild) {
+			if child.parent == server.pid {
+				tree = append(tree, child.pid)
+			}
+		}
+		return len(tree) > 1
+	})
 	for _, pid := range tree {
 		process, err := os.FindProcess(pid) // a handle, which a reused pid cannot match
 		must(w, err)

@@ -30,7 +30,7 @@ const (
 
 // A start is what a server notes in the journal before it does anything else.
 type start struct {
-	pid int
+	pid, parent int
 	// launch is the word that tells one version of a descriptor from the next.
 	launch string
 	// secret is a digest.
@@ -49,7 +49,7 @@ func serve(args []string) {
 	if err != nil {
 		panic(err)
 	}
-	fmt.Fprintln(file, os.Getpid(), launch, digest(os.Getenv(secretName)))
+	fmt.Fprintln(file, os.Getpid(), os.Getppid(), launch, digest(os.Getenv(secretName)))
 	if launch == stubborn {
 		child := exec.Command(os.Args[0], serverRole, journal, stubbornChild)
 		child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
@@ -111,7 +111,7 @@ func (w *world) starts() []start {
 	var starts []start
 	for line := range strings.Lines(w.read(w.journal)) {
 		var s start
-		if _, err := fmt.Sscan(line, &s.pid, &s.launch, &s.secret); err == nil && strings.HasSuffix(line, "\n") {
+		if _, err := fmt.Sscan(line, &s.pid, &s.parent, &s.launch, &s.secret); err == nil && strings.HasSuffix(line, "\n") {
 			starts = append(starts, s)
 		}
 	}
