@@ -148,7 +148,7 @@ func (l Launcher) confined(command proc.Command, plan sandbox.Plan, log *sandbox
 // confine is the last step from a launch to a process.
 func (l Launcher) confine(target *Target, command proc.Command, plan sandbox.Plan) proc.Command {
 	ofServer := l.Sandboxes.Log(l.ID)
-	log := ofServer.ForProcess(func(denial sandbox.Denial) { ofServer.Deny(l.masked(denial)) })
+	log := ofServer.ForProcess(func(denial sandbox.Denial) { ofServer.DenyUnder(plan.Policy, l.masked(denial)) })
 	reach := sync.OnceValue(func() *sandbox.Reach { return plan.Reach(sandbox.Program{}) })
 	target.MayReach = func(folder string) bool { return folder != "" && reach().Allows(resolved(folder), sandbox.Read) }
 	target.Refused = func(from, to time.Time) string { return l.explain(log.Between(from, to)) }

@@ -22,6 +22,8 @@ type Log struct {
 	mu      sync.Mutex
 	// denials holds each one once, the latest last.
 	denials []sighting
+	// settled is the policy in force, once Settle has told it.
+	settled *Policy
 }
 
 type sighting struct {
@@ -46,8 +48,16 @@ func (l *Log) ForProcess(changed func(Denial)) *Log {
 }
 
 // Deny notes a denial.
-func (l *Log) Deny(denial Denial) {
+func (l *Log) Deny(denial Denial) { l.DenyUnder(Policy{}, denial) }
+
+// DenyUnder notes a denial of a process that started under that policy, unless the user has granted it since.
+// Such a process is about to be stopped, but may still try again.
+func (l *Log) DenyUnder(started Policy, denial Denial) {
 	l.mu.Lock()
+	if l.settled != nil && denial.isGrantedBy(*l.settled) && !denial.isGrantedBy(started) {
+		l.mu.Unlock()
+		return
+	}
 	seen := sighting{Denial: denial, latest: time.Now()}
 	i := slices.IndexFunc(l.denials, func(earlier sighting) bool { return earlier.Denial == denial })
 	if i >= 0 {
@@ -96,5 +106,6 @@ func (l *Log) Dismiss() {
 func (l *Log) Settle(policy Policy) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.settled = &policy
 	l.denials = slices.DeleteFunc(l.denials, func(seen sighting) bool { return seen.isGrantedBy(policy) })
 }
