@@ -152,7 +152,7 @@ func (p *setupPlan) keepLaunch(s approval.Server, w setup.Wanted, proposal int) 
 	} else if present = review.Facts(s.Offer.Proposals[max(0, proposal)].Launch); s.Refusal != "" {
 		present = append(present, control.Fact{Label: "Approval", Value: "you " + string(s.Refusal) + " it"})
 	}
-	p.shown.Kept = append(p.shown.Kept, control.SetupDifference{Subject: s.ID, Diff: setup.Diff(present, review.Facts(w.Launch))})
+	p.shown.Kept = append(p.shown.Kept, control.SetupDifference{Subject: s.ID, Diff: review.DiffFacts(present, review.Facts(w.Launch))})
 }
 
 func (p *setupPlan) addApproval(ctx context.Context, s approval.Server, planned plannedApproval) error {
@@ -228,7 +228,7 @@ func (p *setupPlan) addProfile(wanted control.Profile) {
 
 // compare shows what changes and what still differs from the set-up then, and reports whether anything changes.
 func (p *setupPlan) compare(subject string, present, after, wanted []control.Fact, warnings []control.Caution) bool {
-	changed, kept := setup.Diff(present, after), setup.Diff(after, wanted)
+	changed, kept := review.DiffFacts(present, after), review.DiffFacts(after, wanted)
 	if len(changed) > 0 {
 		p.shown.Changes = append(p.shown.Changes, control.SetupDifference{Subject: subject, Diff: changed, Warnings: warnings})
 	}

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"mcptray/app/approval"
-	"mcptray/app/system/home"
 	"mcptray/app/system/proc"
 	"mcptray/app/transport/hello"
 	"mcptray/discovery"
@@ -74,14 +73,9 @@ func isProgramFolder(folder string) bool {
 
 // folder returns where a server runs: in the launch's folder, else in the caller's project, else in a private one.
 func (l Launcher) folder(filled discovery.Launch, caller Caller) (string, error) {
-	dir := home.Expand(filled.Dir, l.Home.User)
-	switch {
-	case caller.OwnEntry:
-		return caller.Folder, nil // the client has already gone to the entry's own
-	case filepath.IsAbs(dir):
+	switch dir := l.codeFolder(filled, caller); {
+	case dir != "" || caller.OwnEntry: // that client has already gone to the entry's own
 		return dir, nil
-	case filepath.Clean(dir) != ".":
-		return filepath.Join(l.Home.User, dir), nil
 	case !l.Approval.InProject && namesFileIn(l.Home.User, filled.Args):
 		return l.Home.User, nil
 	}

@@ -58,21 +58,3 @@ func Facts(s approval.Server) []control.Fact {
 	}
 	return all
 }
-
-// Diff compares facts, as lines that start with "-" or "+".
-func Diff(before, after []control.Fact) (lines []string) {
-	missing := func(sign string, from, among []control.Fact) {
-		known := make(map[control.Fact]bool, len(among))
-		for _, fact := range among {
-			known[fact] = true
-		}
-		for _, fact := range from {
-			if !known[fact] {
-				lines = append(lines, sign+" "+fact.Label+": "+fact.Value)
-			}
-		}
-	}
-	missing("-", before, after)
-	missing("+", after, before)
-	return lines
-}

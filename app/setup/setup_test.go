@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcptray/app/approval"
+	"mcptray/app/approval/review"
 	"mcptray/app/launch/sandbox"
 	"mcptray/discovery"
 )
@@ -216,7 +217,7 @@ func FuzzDecode(f *testing.F) {
 				continue
 			}
 			again, err := w.Tighten(s)
-			if diff := Diff(Facts(s), Facts(again)); err != nil || diff != nil {
+			if diff := review.DiffFacts(Facts(s), Facts(again)); err != nil || diff != nil {
 				t.Fatalf("applying it again changes %q, %v", diff, err)
 			}
 			if _, err := Decode([]byte(encoded(t, s, home))); err != nil {

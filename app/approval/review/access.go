@@ -1,7 +1,6 @@
 package review
 
 import (
-	"slices"
 	"strings"
 
 	"mcptray/app/approval"
@@ -67,14 +66,24 @@ func addAccess(shown *control.Review, d approval.Draft) {
 		return
 	}
 	before, after := accessUnder(d.Before.Sandbox, d).Facts(), shown.Access.Facts()
-	addMissing := func(sign string, facts, others []control.Fact) {
-		for _, fact := range facts {
-			if !slices.Contains(others, fact) {
-				shown.Diff = append(shown.Diff, sign+" "+fact.Label+": "+fact.Value)
+	shown.Diff = append(shown.Diff, DiffFacts(before, after)...)
+	shown.Settled, shown.ToolsOnly = false, false
+}
+
+// DiffFacts compares facts, as lines that start with "-" or "+".
+func DiffFacts(before, after []control.Fact) (lines []string) {
+	missing := func(sign string, from, among []control.Fact) {
+		known := make(map[control.Fact]bool, len(among))
+		for _, fact := range among {
+			known[fact] = true
+		}
+		for _, fact := range from {
+			if !known[fact] {
+				lines = append(lines, sign+" "+fact.Label+": "+fact.Value)
 			}
 		}
 	}
-	addMissing("-", before, after)
-	addMissing("+", after, before)
-	shown.Settled, shown.ToolsOnly = false, false
+	missing("-", before, after)
+	missing("+", after, before)
+	return lines
 }
