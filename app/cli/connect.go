@@ -5,51 +5,54 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcptray/app/cli/command"
+	"mcptray/app/cli/terminal"
+	"mcptray/app/cli/words"
 	"mcptray/app/control"
 	"mcptray/app/transport/bridge"
 )
 
-func (p *program) connectCommand() *cobra.Command {
-	options := bridge.Options{Start: p.startGateway, In: os.Stdin, Out: os.Stdout}
+func connectCommand(run *command.Run) *cobra.Command {
+	options := bridge.Options{In: os.Stdin, Out: os.Stdout}
 	cmd := &cobra.Command{
 		Use:   "connect",
 		Short: "Be the stdio MCP server that a client launches",
-		Args:  asInUse,
-		RunE: p.action(func([]string) error {
-			if atTerminal() {
-				note("This speaks MCP on stdin and stdout, for a client to launch; `mcptray clients add` sets that up. Ctrl-D ends it.")
+		Args:  command.AsInUse,
+		RunE: run.Action(func([]string) error {
+			if terminal.IsAttached() {
+				terminal.Note("This speaks MCP on stdin and stdout, for a client to launch; `mcptray clients add` sets that up. Ctrl-D ends it.")
 			}
-			options.Socket = p.home.Socket()
-			return bridge.Run(p.ctx, options)
+			options.Socket, options.Start = run.Home.Socket(), run.Gateway.Start
+			return bridge.Run(run.Ctx, options)
 		}),
 	}
-	p.clientFlag(cmd, &options.Client, "use the profile of the client with this `id`")
-	p.serverFlag(cmd, &options.Server, "serve only the server with this `id`, under its own names")
+	run.ClientFlag(cmd, &options.Client, "use the profile of the client with this `id`")
+	run.ServerFlag(cmd, &options.Server, "serve only the server with this `id`, under its own names")
 	return cmd
 }
 
-func (p *program) endpointCommand() *cobra.Command {
+func endpointCommand(run *command.Run) *cobra.Command {
 	var showToken bool
 	cmd := &cobra.Command{
 		Use:   "endpoint",
 		Short: "Print the socket and the loopback URL that serve MCP",
-		Args:  asInUse,
-		RunE: p.action(func([]string) error {
-			endpoint, err := call(p, control.GetEndpoint, control.None{})
+		Args:  command.AsInUse,
+		RunE: run.Action(func([]string) error {
+			endpoint, err := command.Call(run, control.GetEndpoint, control.None{})
 			if err != nil {
 				return err
 			}
 			if !showToken {
 				endpoint.Token = ""
 			}
-			return p.report(endpoint, func() {
-				var t table
-				t.row("Socket", endpoint.Socket)
+			return run.Out.Report(endpoint, func() {
+				var t terminal.Table
+				t.Row("Socket", endpoint.Socket)
 				if endpoint.URL != "" {
-					t.row("URL", endpoint.URL)
-					t.row("Token", either(showToken, endpoint.Token, "hidden; add --show-token"))
+					t.Row("URL", endpoint.URL)
+					t.Row("Token", words.Either(showToken, endpoint.Token, "hidden; add --show-token"))
 				}
-				p.sayTable(t)
+				run.Out.Table(t)
 			})
 		}),
 	}

@@ -11,56 +11,57 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcptray/app"
+	"mcptray/app/cli/background"
+	"mcptray/app/cli/command"
+	"mcptray/app/cli/terminal"
 	"mcptray/app/control"
 	"mcptray/app/system/home"
 )
 
-const crashLog = "crash.log"
-
-func (p *program) serveCommand() *cobra.Command {
+func (d *desktop) serveCommand() *cobra.Command {
 	var disown bool
 	cmd := &cobra.Command{
 		Use:        "serve",
 		SuggestFor: []string{"start", "run"},
 		Short:      "Run the gateway in the foreground, without a tray icon",
-		Args:       asInUse,
-		RunE: p.action(func([]string) error {
+		Args:       command.AsInUse,
+		RunE: d.Action(func([]string) error {
 			if disown {
-				return p.disownGateway()
+				return d.Gateway.Disown()
 			}
-			gateway, err := p.openGateway()
+			gateway, err := d.openGateway()
 			if err != nil {
 				return err
 			}
 			defer gateway.Close()
-			p.serveUntilQuit(gateway)
+			d.serveUntilQuit(gateway)
 			return nil
 		}),
 	}
-	cmd.Flags().BoolVar(&disown, disownFlag, false, "start it in the background, independent of this process")
-	cmd.Flags().Lookup(disownFlag).Hidden = true
+	cmd.Flags().BoolVar(&disown, background.DisownFlag, false, "start it in the background, independent of this process")
+	cmd.Flags().Lookup(background.DisownFlag).Hidden = true
 	return cmd
 }
 
-func (p *program) serveUntilQuit(gateway *app.App) {
-	note("Watching %s and serving on %s. Ctrl-C or `mcptray quit` stops it.", p.home.Descriptors, p.home.Socket())
+func (d *desktop) serveUntilQuit(gateway *app.App) {
+	terminal.Note("Watching %s and serving on %s. Ctrl-C or `mcptray quit` stops it.", d.Home.Descriptors, d.Home.Socket())
 	select {
 	case <-gateway.Done():
-	case <-p.ctx.Done():
+	case <-d.Ctx.Done():
 	}
 }
 
 // openGateway makes this process the gateway. It waits for one that is quitting,
 // and fails with home.ErrLocked if one is running.
-func (p *program) openGateway() (gateway *app.App, err error) {
+func (d *desktop) openGateway() (gateway *app.App, err error) {
 	// Whoever reads our stderr may leave first. Ignoring the signal would pass that on to servers.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	options := app.Options{Home: p.home, Identity: p.identity(), TrayHost: p.trayHost}
-	err = p.await(p.ctx, func() (bool, error) {
+	options := app.Options{Home: d.Home, Identity: d.Identity(), TrayHost: d.trayHost}
+	err = d.Gateway.Await(d.Ctx, func() (bool, error) {
 		if gateway, err = app.Start(options); !errors.Is(err, home.ErrLocked) {
 			return true, err
 		}
-		running, unanswered := p.status(p.ctx)
+		running, unanswered := d.Gateway.Status(d.Ctx)
 		switch {
 		case unanswered == nil:
 			return false, fmt.Errorf("%w (pid %d); `mcptray quit` stops it", err, running.PID)
@@ -70,21 +71,21 @@ func (p *program) openGateway() (gateway *app.App, err error) {
 		return false, nil
 	})
 	if err == nil {
-		p.keepCrashes()
+		d.keepCrashes()
 	}
 	return gateway, err
 }
 
-func (p *program) trayHost() error {
-	if err := p.tray.Available(); err != nil {
+func (d *desktop) trayHost() error {
+	if err := d.tray.Available(); err != nil {
 		return err
 	}
-	return p.tray.Host()
+	return d.tray.Host()
 }
 
 // keepCrashes saves the trace of a gateway whose stderr nobody reads. It can serve without.
-func (p *program) keepCrashes() {
-	if file, err := os.OpenFile(p.home.Path(crashLog), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
+func (d *desktop) keepCrashes() {
+	if file, err := os.OpenFile(d.Home.Path(background.CrashLog), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
 		defer file.Close()
 		_ = debug.SetCrashOutput(file, debug.CrashOptions{})
 	}

@@ -6,6 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcptray/app/cli/command"
+	"mcptray/app/cli/terminal"
+	"mcptray/app/cli/words"
 	"mcptray/app/control"
 )
 
@@ -19,7 +22,7 @@ type setting struct {
 	set    func(*control.SettingsChange, string)
 }
 
-func onOff(on bool) string { return either(on, "on", "off") }
+func onOff(on bool) string { return words.Either(on, "on", "off") }
 
 func settings() []setting {
 	type values = control.Settings
@@ -38,7 +41,7 @@ func settings() []setting {
 		{name: "welcome", help: "open the window on its first-run screen", words: toggle,
 			get: func(s values) string { return onOff(!s.Welcomed) }, set: func(c *change, v string) { c.Welcomed = new(v == "off") }},
 		{name: "theme", help: "the window's colours", words: []string{"system", "light", "dark"},
-			get: func(s values) string { return cmp.Or(s.Theme, "system") }, set: func(c *change, v string) { c.Theme = new(only(v != "system", v)) }},
+			get: func(s values) string { return cmp.Or(s.Theme, "system") }, set: func(c *change, v string) { c.Theme = new(words.Only(v != "system", v)) }},
 		{name: "registry-url", help: "a registry to use instead of the official one",
 			get: func(s values) string { return s.RegistryURL }, set: func(c *change, v string) { c.RegistryURL = &v }},
 		{name: "client-metadata-url", help: "an OAuth client metadata document to sign in with",
@@ -48,7 +51,7 @@ func settings() []setting {
 		{name: "model", help: "the name of the model there",
 			get: func(s values) string { return s.Model }, set: func(c *change, v string) { c.Model = &v }},
 		{name: "model-key", help: "its API key, kept in the keyring", secret: true,
-			get: func(s values) string { return only(s.HasModelKey, "stored") }, set: func(c *change, v string) { c.ModelKey = &v }},
+			get: func(s values) string { return words.Only(s.HasModelKey, "stored") }, set: func(c *change, v string) { c.ModelKey = &v }},
 	}
 }
 
@@ -61,115 +64,115 @@ func settingNames() (names []string) {
 
 func findSetting(name string) (setting, error) {
 	names := settingNames()
-	if err := checkOneOf(name, names); err != nil {
+	if err := command.CheckOneOf(name, names); err != nil {
 		return setting{}, err
 	}
 	return settings()[slices.Index(names, name)], nil
 }
 
-func (p *program) settingsCommand() *cobra.Command {
+func settingsCommand(run *command.Run) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:        "settings",
 		SuggestFor: []string{"config"},
 		Short:      "Show or change the settings",
-		Args:       noSubcommand,
-		RunE:       p.action(func([]string) error { return p.showSettings(settings()...) }),
+		Args:       command.NoSubcommand,
+		RunE:       run.Action(func([]string) error { return showSettings(run, settings()...) }),
 	}
 	cmd.AddCommand(&cobra.Command{
 		Use:       "set NAME [VALUE]",
 		Short:     "Change a setting; model-key comes from a hidden prompt or stdin",
 		Example:   "  mcptray settings set model-url http://localhost:11434/v1\n  mcptray settings set model-key",
-		Args:      asInUse,
+		Args:      command.AsInUse,
 		ValidArgs: settingNames(),
-		RunE:      p.action(func(args []string) error { return p.runSet(args[0], args[1:]) }),
+		RunE:      run.Action(func(args []string) error { return runSet(run, args[0], args[1:]) }),
 	}, &cobra.Command{
 		Use:       "unset NAME",
 		Short:     "Put a setting back to its default",
-		Args:      asInUse,
+		Args:      command.AsInUse,
 		ValidArgs: settingNames(),
-		RunE: p.action(func(args []string) error {
+		RunE: run.Action(func(args []string) error {
 			s, err := findSetting(args[0])
 			if err != nil {
 				return err
 			}
-			return p.changeSetting(s, "")
+			return changeSetting(run, s, "")
 		}),
 	})
 	return cmd
 }
 
-func (p *program) runSet(name string, given []string) error {
+func runSet(run *command.Run, name string, given []string) error {
 	s, err := findSetting(name)
 	var value string
 	switch {
 	case err != nil:
 	case s.secret && len(given) > 0:
-		err = errSecretArgument
+		err = terminal.ErrSecretArgument
 	case s.secret:
-		value, err = p.readSecret(name)
+		value, err = run.Ask.Secret(name)
 	case len(given) == 0:
-		err = misusef("VALUE is missing")
+		err = terminal.Misusef("VALUE is missing")
 	default:
 		if value = given[0]; s.words != nil {
-			err = checkOneOf(value, s.words)
+			err = command.CheckOneOf(value, s.words)
 		}
 	}
 	if err != nil {
 		return err
 	}
-	return p.changeSetting(s, value)
+	return changeSetting(run, s, value)
 }
 
-func (p *program) changeSetting(s setting, value string) error {
+func changeSetting(run *command.Run, s setting, value string) error {
 	var change control.SettingsChange
 	s.set(&change, value)
-	now, err := call(p, control.SetSettings, change)
+	now, err := command.Call(run, control.SetSettings, change)
 	if err != nil {
 		return err
 	}
-	return p.report(now, func() { p.say("%s is %s.", s.name, cmp.Or(s.get(now), "not set")) })
+	return run.Out.Report(now, func() { run.Out.Say("%s is %s.", s.name, cmp.Or(s.get(now), "not set")) })
 }
 
-func (p *program) showSettings(shown ...setting) error {
-	now, err := call(p, control.GetSettings, control.None{})
+func showSettings(run *command.Run, shown ...setting) error {
+	now, err := command.Call(run, control.GetSettings, control.None{})
 	if err != nil {
 		return err
 	}
-	return p.report(now, func() {
-		var t table
+	return run.Out.Report(now, func() {
+		var t terminal.Table
 		for _, s := range shown {
-			t.row(s.name, cmp.Or(s.get(now), "-"), s.help)
+			t.Row(s.name, cmp.Or(s.get(now), "-"), s.help)
 		}
-		p.sayTable(t)
+		run.Out.Table(t)
 	})
 }
 
-func (p *program) autostartCommand() *cobra.Command {
+func autostartCommand(run *command.Run) *cobra.Command {
 	return &cobra.Command{
 		Use:       "autostart [on|off]",
 		Short:     "Start mcptray when you log in",
-		Args:      asInUse,
+		Args:      command.AsInUse,
 		ValidArgs: []string{"on", "off"},
-		RunE: p.action(func(args []string) error {
+		RunE: run.Action(func(args []string) error {
 			if len(args) > 0 {
-				return p.runSet("autostart", args)
+				return runSet(run, "autostart", args)
 			}
 			s, _ := findSetting("autostart")
-			return p.showSettings(s)
+			return showSettings(run, s)
 		}),
 	}
 }
 
-func (p *program) pauseCommand(pause bool) *cobra.Command {
+func pauseCommand(run *command.Run, pause bool) *cobra.Command {
 	use, short, outcome := "resume", "Serve again after a pause", "Resumed."
 	if pause {
 		use, short, outcome = "pause", "Stop serving all servers for now", "Paused. No server is served until `mcptray resume`."
 	}
-	return &cobra.Command{Use: use, Short: short, Args: asInUse, RunE: p.action(func([]string) error {
-		now, err := call(p, control.SetSettings, control.SettingsChange{Paused: &pause})
+	return &cobra.Command{Use: use, Short: short, Args: command.AsInUse, RunE: run.Action(func([]string) error {
+		now, err := command.Call(run, control.SetSettings, control.SettingsChange{Paused: &pause})
 		if err != nil {
 			return err
 		}
-		return p.report(now, func() { p.say("%s", outcome) })
+		return run.Out.Report(now, func() { run.Out.Say("%s", outcome) })
 	})}
 }

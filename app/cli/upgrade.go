@@ -7,21 +7,22 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcptray/app/cli/command"
 	"mcptray/app/system/upgrade"
 )
 
 // upgradeCommand is for Windows. Elsewhere a running program can simply be installed over.
-func (p *program) upgradeCommand() *cobra.Command {
+func upgradeCommand(run *command.Run) *cobra.Command {
 	return &cobra.Command{
 		Use:     "upgrade FOLDER",
 		Short:   "Put this version in place of the one in a folder, even while that runs",
 		Example: `  .\mcptray.exe upgrade C:\Tools\mcptray`,
-		Args:    asInUse,
-		RunE:    p.action(func(args []string) error { return p.upgradeIn(args[0]) }),
+		Args:    command.AsInUse,
+		RunE:    run.Action(func(args []string) error { return upgradeIn(run, args[0]) }),
 	}
 }
 
-func (p *program) upgradeIn(folder string) error {
+func upgradeIn(run *command.Run, folder string) error {
 	const program = "mcptray.exe"
 	self, err := os.Executable()
 	if err != nil {
@@ -38,5 +39,5 @@ func (p *program) upgradeIn(folder string) error {
 	if err := upgrade.Replace(filepath.Dir(self), folder, files); err != nil {
 		return err
 	}
-	return p.done("%s now holds mcptray %s. If mcptray is running, quit it and start it again from there.", folder, p.identity().Version)
+	return run.Out.Done("%s now holds mcptray %s. If mcptray is running, quit it and start it again from there.", folder, run.Identity().Version)
 }
