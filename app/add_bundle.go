@@ -39,7 +39,7 @@ func (a adding) fetchBundle(ctx context.Context, request control.AddRequest, des
 	}
 	launch := described.Proposals[0].Launch
 	return a.placeBundle(request.ID, described.ID, func(destination string) error {
-		if err := packages.Download(ctx, http.DefaultClient, launch.BundleURL(), launch.Bundle.SHA256, destination); err != nil {
+		if err := packages.Download(ctx, &http.Client{Transport: a.network}, launch.BundleURL(), launch.Bundle.SHA256, destination); err != nil {
 			return err
 		}
 		if file := discovery.ReadBundle(destination); len(file.Servers) == 0 {

@@ -52,7 +52,8 @@ func policyOf(s approval.Server) catalog.Policy {
 func (p *parts) launcherOf(s approval.Server) launch.Launcher {
 	return launch.Launcher{
 		Home: p.home, Spawner: p.spawner, Sandboxes: p.sandboxes, ID: s.ID, Approval: s.Approval, Account: p.keeper.Account(s.ID),
-		Pins: launch.Pins{Store: p.packages, Get: p.book.Get, Change: p.book.Change, StopRunning: p.pool.StopRunning},
+		Network: p.network,
+		Pins:    launch.Pins{Store: p.packages, Get: p.book.Get, Change: p.book.Change, StopRunning: p.pool.StopRunning},
 	}
 }
 

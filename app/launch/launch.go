@@ -55,6 +55,8 @@ type Launcher struct {
 	Account   *credentials.Account
 	Pins      Pins
 	Sandboxes *Sandboxes
+	// Network carries the download of a bundle.
+	Network http.RoundTripper
 }
 
 // UsesProject reports whether the caller's project makes a difference.

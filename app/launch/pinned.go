@@ -164,7 +164,7 @@ func (l Launcher) packageHost(launch discovery.Launch, caller Caller, progress f
 	}
 	host := packages.Host{
 		UserEnv: l.Spawner.UserEnv(typed), PlainEnv: l.Spawner.PlainEnv(), Home: l.Home.User, Descriptors: l.Home.Descriptors,
-		HTTP: http.DefaultClient, Run: l.runJob, Progress: progress,
+		HTTP: &http.Client{Transport: l.Network}, Run: l.runJob, Progress: progress,
 		Mask:       func(text string) string { return l.Account.Masker.Text(text) },
 		StopServer: func() { l.Pins.StopRunning(l.ID) },
 	}

@@ -4,6 +4,7 @@ package pinning
 
 import (
 	"crypto/sha256"
+	"encoding/pem"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -92,10 +93,10 @@ func TestABundleThatTheRegistryNames(t *testing.T) {
 			hash[0]++
 		}
 		return fmt.Sprintf(`{"name": %q, "version": "1.0.0", "packages": [{"registryType": "mcpb",
-			"identifier": "http://%s/which.mcpb", "fileSha256": "%x", "transport": {"type": "stdio"}}]}`, name, host, hash)
+			"identifier": "https://%s/which.mcpb", "fileSha256": "%x", "transport": {"type": "stdio"}}]}`, name, host, hash)
 	}
 	var downloads atomic.Int32
-	host := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, request *http.Request) {
+	host := httptest.NewTLSServer(http.HandlerFunc(func(out http.ResponseWriter, request *http.Request) {
 		if name, ok := strings.CutPrefix(request.URL.Path, "/v0.1/servers/"); ok {
 			fmt.Fprintf(out, `{"server": %s}`, entry(request.Host, strings.TrimSuffix(name, "/versions/latest")))
 			return
@@ -104,6 +105,11 @@ func TestABundleThatTheRegistryNames(t *testing.T) {
 		_, _ = out.Write(packed)
 	}))
 	defer host.Close()
+	// As in a company, the host's authority is known only from the login shell.
+	w.write("authority.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: host.Certificate().Raw})))
+	profile, err := os.ReadFile(w.path(".profile"))
+	w.must(err)
+	w.write(".profile", string(profile)+"export NODE_EXTRA_CA_CERTS="+w.path("authority.pem")+"\n")
 
 	for _, id := range []string{"swapped", "dropped"} {
 		w.write(".mcp/"+id+".json", entry(host.Listener.Addr().String(), "io.test/"+id))
