@@ -15,10 +15,8 @@ import (
 )
 
 const (
-	maxCalls = 4096 // in flight for one client
-	// maxKeptArguments bounds the copy that is kept to take argument values out of error texts.
-	maxKeptArguments = 256 << 10
-	maxSubject       = 1 << 20 // the size of a name or URI
+	maxCalls   = 4096    // in flight for one client
+	maxSubject = 1 << 20 // the size of a name or URI
 )
 
 // A call is one request of a client's, from its arrival to its answer.
@@ -28,7 +26,7 @@ type call struct {
 	method
 	name  string // of the method
 	start time.Time
-	// arguments is a copy, or nil if there were too many to keep.
+	// arguments is a copy, by which their values are taken out of an error that is logged.
 	arguments []byte
 	// restored is set for a request that a bridge repeats from an earlier gateway.
 	restored bool
@@ -67,12 +65,8 @@ func (s *Session) newCall(m *wire.Message, out Outlet) *call {
 	if arguments == nil {
 		arguments = m.Body.Get("uri")
 	}
-	if len(arguments) > maxKeptArguments {
-		c.id = bytes.Clone(m.ID)
-	} else {
-		both := slices.Concat(m.ID, arguments)
-		c.id, c.arguments = both[:len(m.ID):len(m.ID)], both[len(m.ID):]
-	}
+	both := slices.Concat(m.ID, arguments)
+	c.id, c.arguments = both[:len(m.ID):len(m.ID)], both[len(m.ID):]
 	return c
 }
 
@@ -120,8 +114,10 @@ func (c *call) failOnPanic() {
 }
 
 func (c *call) succeed(result wire.Object) { c.finish(ending{reply: wire.NewResult(nil, result)}) }
-func (c *call) fail(err error)             { c.finish(ending{reply: wire.NewFailure(nil, err)}) }
-func (c *call) refuse(err error)           { c.finish(ending{reply: wire.NewFailure(nil, err), refused: true}) }
+
+func (c *call) fail(err error) { c.finish(ending{reply: wire.NewFailure(nil, err)}) }
+
+func (c *call) refuse(err error) { c.finish(ending{reply: wire.NewFailure(nil, err), refused: true}) }
 
 func (c *call) contextLocked() context.Context {
 	if c.ctx == nil {

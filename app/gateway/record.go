@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -19,8 +18,9 @@ const (
 	maxErrorText = 300
 	// wholeWordBelow is the length under which a value is taken out only where it stands alone.
 	wholeWordBelow = 4
-	redacted       = "…"
-	notKept        = "(not kept, as it could quote the call's long arguments; a trace of the server shows it)"
+	// quotedFrom is how much of a value's start counts as a quote of it, since servers cut long values short.
+	quotedFrom = 32
+	redacted   = "…"
 )
 
 // firstText returns the first text in a tool's content, as JSON.
@@ -59,11 +59,7 @@ func (c *call) record(client string, e ending) activity.Call {
 
 // errorText returns the start of an error for the activity log, without the call's values or any secret.
 func (c *call) errorText(quoted []byte, from *pool.Instance) string {
-	if c.arguments == nil && (from != nil || c.name != wire.CallTool) { // our own errors quote no tool's arguments
-		return notKept
-	}
-	whole := wire.Unquote(quoted)
-	text := string(whole[:min(len(whole), 2*maxKeptArguments)])
+	text := string(wire.Unquote(quoted))
 	if from != nil {
 		text = from.Conn().Mask(text)
 	}
@@ -73,24 +69,38 @@ func (c *call) errorText(quoted []byte, from *pool.Instance) string {
 
 // withoutArguments takes every string and number of arguments out of the start of text, also in escaped form.
 func withoutArguments(text string, arguments []byte) string {
-	values := leaves(arguments)
-	slices.SortFunc(values, func(a, b string) int { return cmp.Or(cmp.Compare(len(b), len(a)), cmp.Compare(a, b)) })
-	values = slices.Compact(values)
+	var byFirstByte [256][]string
+	for _, value := range slices.Compact(slices.Sorted(slices.Values(leaves(arguments)))) {
+		byFirstByte[value[0]] = append(byFirstByte[value[0]], value)
+	}
 	var out strings.Builder
 	for at := 0; at < len(text) && out.Len() < maxErrorText; {
-		i := slices.IndexFunc(values, func(value string) bool {
-			return strings.HasPrefix(text[at:], value) &&
-				(len(value) >= wholeWordBelow || !inWord(text, at-1) && !inWord(text, at+len(value)))
-		})
-		if i < 0 {
+		longest := 0
+		for _, value := range byFirstByte[text[at]] {
+			longest = max(longest, quotedLength(text, at, value))
+		}
+		if longest == 0 {
 			out.WriteByte(text[at])
 			at++
 		} else {
 			out.WriteString(redacted)
-			at += len(values[i])
+			at += longest
 		}
 	}
 	return out.String()
+}
+
+// quotedLength says how many bytes of text, from at on, are a quote of the value.
+func quotedLength(text string, at int, value string) int {
+	n := 0
+	for n < len(value) && at+n < len(text) && text[at+n] == value[n] {
+		n++
+	}
+	standsAlone := !inWord(text, at-1) && !inWord(text, at+n)
+	if n >= quotedFrom || n == len(value) && (n >= wholeWordBelow || standsAlone) {
+		return n
+	}
+	return 0
 }
 
 func inWord(text string, at int) bool {

@@ -216,13 +216,12 @@ func TestActivityHoldsNoArguments(t *testing.T) {
 }
 
 func TestACallWithLongArgumentsHasAMessageToo(t *testing.T) {
-	for size, want := range map[int]string{100_000: "cannot open …", 300_000: "not kept"} {
+	for _, size := range []int{100_000, 3_000_000} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			h := start(t)
 			h.approve("a", fake())
 			h.bridge("editor", "").call("a__fail", `"text":"`+strings.Repeat("diary ", size/6)+`"`)
-			contains(t, h.recorded("fail").Error, want)
-			lacks(t, h.recorded("fail").Error, "diary")
+			equal(t, h.recorded("fail").Error, "cannot open …")
 		})
 	}
 }
