@@ -191,6 +191,18 @@ func TestFindingsEndWithTheirCause(t *testing.T) {
 	w.awaitStatus(illness, pattern.Resolved)
 }
 
+func TestAToolsErrorEndsAlsoAfterARestart(t *testing.T) {
+	w := newWorld(t)
+	moody := w.approveMoody()
+	w.work("over quota", moody)
+	quota := w.awaitFinding("quota")
+	w.restart()
+	w.await("it is resolved", func() bool {
+		w.work("", moody)
+		return call(w, control.GetFinding, quota.Fingerprint).Status == pattern.Resolved
+	})
+}
+
 func TestARemoteServerIsNotSaidToCrash(t *testing.T) {
 	w := newWorld(t)
 	broken := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusBadGateway) }))

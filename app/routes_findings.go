@@ -16,7 +16,13 @@ import (
 func (p *parts) loadNotes(ctx context.Context) {
 	const patience = 100 * time.Millisecond
 	loaded := make(chan error, 1)
-	p.work.Go(func() { loaded <- p.findings.LoadNotes(ctx) })
+	p.work.Go(func() {
+		p.findings.Recall(func() []control.Call {
+			logged, _ := p.calls.Query(control.ActivityQuery{}) // `activity` reports a failure
+			return logged.Calls
+		})
+		loaded <- p.findings.LoadNotes(ctx)
+	})
 	select {
 	case <-loaded: // `doctor` and `findings` report a failure
 	case <-time.After(patience):

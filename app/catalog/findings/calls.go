@@ -40,15 +40,19 @@ func eventOf(call activity.Call) (event pattern.Event, failed bool) {
 	return event, true
 }
 
+func eventOfLogged(c control.Call) (event pattern.Event, failed bool) {
+	return eventOf(activity.Call{
+		Server: c.Server, Method: c.Method, Outcome: activity.Outcome(c.Outcome), Error: c.Message, Unanswered: c.Unanswered,
+	})
+}
+
 // CallsOf picks, from the activity log, the calls that met with one of mcptray's own findings.
 func (f *Findings) CallsOf(finding pattern.Finding, calls []control.Call) []control.Call {
 	kind := pattern.EventKind(finding.PatternID)
 	isCause := kind == pattern.CrashLoop || kind == pattern.SignInFailed
 	return slices.DeleteFunc(calls, func(c control.Call) bool {
 		source := slices.IndexFunc(finding.Sources, func(s pattern.Source) bool { return s.Server == c.Server })
-		event, failed := eventOf(activity.Call{
-			Server: c.Server, Method: c.Method, Outcome: activity.Outcome(c.Outcome), Error: c.Message, Unanswered: c.Unanswered,
-		})
+		event, failed := eventOfLogged(c)
 		switch {
 		case finding.Namespace != pattern.OwnNamespace || source < 0 || !failed:
 			return true

@@ -8,7 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcptray/app/control"
 	"mcptray/app/store/activity"
+	"mcptray/app/transport/wire"
 	"mcptray/pattern"
 )
 
@@ -79,6 +81,21 @@ func (t *failingTools) succeeded(key toolKey) (over []pattern.URI) {
 		}
 	}
 	return over
+}
+
+// Recall learns from the activity log, newest call first, which tools were failing when the gateway last ran.
+func (f *Findings) Recall(log func() []control.Call) {
+	if f.none() {
+		return
+	}
+	for _, call := range slices.Backward(log()) {
+		key := toolKey{call.Server, call.Tool}
+		if event, failed := eventOfLogged(call); failed && event.Kind == pattern.ToolError && !event.IsOrdinaryMistake() {
+			f.tools.failed(key, event.URI())
+		} else if call.Outcome == string(activity.OK) && call.Method == wire.CallTool {
+			f.tools.succeeded(key) // what that ends was resolved at the time
+		}
+	}
 }
 
 func (f *Findings) toolWorked(call activity.Call) {
