@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 
 	"mcptray/app/approval/consent"
 	"mcptray/app/catalog/wildcard"
@@ -12,19 +13,34 @@ import (
 )
 
 func newDesk(p *parts) *consent.Desk {
-	return &consent.Desk{
+	const tag = "waiting-call"
+	desk := &consent.Desk{
 		Patience: consent.Patience,
 		Attended: func() bool { return p.hub.Has(control.TrayRole) || p.hub.Has(control.WindowRole) },
-		Changed:  func() { p.hub.Changed(control.WaitingChanged) },
-		// The user has asked for this notice, so it comes also while others are turned off. It has no
-		// arguments in it, since desktops keep notices and show them on a locked screen.
-		Arrived: func(call control.WaitingCall) {
-			p.hub.Notify(control.Notice{
-				Tag: "waiting-call", Title: "Allow this call?", Open: control.Destination{Screen: control.ActivityScreen},
-				Body: fmt.Sprintf("%s wants to run %s of %s.", call.Client, plain.Short(call.Tool, 100), call.Server),
-			})
-		},
 	}
+	// The notice is about the oldest call that waits. The lock keeps an outdated one from being sent last.
+	var telling sync.Mutex
+	var told string
+	desk.Changed = func() {
+		p.hub.Changed(control.WaitingChanged)
+		telling.Lock()
+		defer telling.Unlock()
+		notice, about := control.Notice{Tag: tag, Withdrawn: true}, ""
+		if waiting := desk.Waiting(); len(waiting) > 0 {
+			// The user has asked for this notice, so it comes also while others are turned off. It has no
+			// arguments in it, since desktops keep notices and show them on a locked screen.
+			call := waiting[0]
+			notice, about = control.Notice{
+				Tag: tag, Title: "Allow this call?", Open: control.Destination{Screen: control.ActivityScreen},
+				Body: fmt.Sprintf("%s wants to run %s of %s.", call.Client, plain.Short(call.Tool, 100), call.Server),
+			}, call.ID
+		}
+		if about != told {
+			told = about
+			p.hub.Notify(notice)
+		}
+	}
+	return desk
 }
 
 // checkAsked writes the server's own names into options.Ask. It refuses a name that is no tool's,

@@ -165,11 +165,14 @@ func TestACallIsAllowedInTheMenu(t *testing.T) {
 		d.click("Review files", "Approve")
 		d.awaitState("files", control.Ready)
 		d.run(d.program, "configure", "files", "--ask", "writes")
+		d.awaitNotice("New MCP server") // which also closes it
 		for _, step := range [][2]string{{"Refuse", "old"}, {"Allow once", "new"}} {
 			caller := d.start(d.program, "call", "files", "write_file", "path="+filepath.Join(folder, "note.txt"), "content=new")
 			d.awaitMenu(`"content": "new"`)
+			d.awaitNotification()
 			d.click("Allow write_file of files?", step[0])
 			d.awaitExit(caller)
+			d.await("the question to be withdrawn", func() bool { return strings.TrimSpace(d.run("dunstctl", "count", "displayed")) == "0" })
 			d.awaitMenu("1 server is ready")
 			if note, _ := os.ReadFile(filepath.Join(folder, "note.txt")); string(note) != step[1] {
 				d.Errorf("after %s the note says %q", step[0], note)

@@ -53,6 +53,8 @@ type Notice struct {
 	Body  string `json:"body"`
 	// Open is where a click leads.
 	Open Destination `json:"open"`
+	// Withdrawn takes the earlier one away where the desktop can, and shows nothing.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
 // Screen is a screen of the window.

@@ -19,7 +19,7 @@ type guardedHost struct {
 }
 
 func startGuarded(t *testing.T, wait time.Duration) guardedHost {
-	desk := &consent.Desk{Patience: wait, Attended: func() bool { return true }, Arrived: func(control.WaitingCall) {}, Changed: func() {}}
+	desk := &consent.Desk{Patience: wait, Attended: func() bool { return true }, Changed: func() {}}
 	g := guardedHost{start(t, func(opts *options) { opts.AskUser = desk.Ask }), desk, newJournal(t)}
 	g.approve("a", fake("-journal", string(g.journal)))
 	g.edit("a", func(b *backend) { b.Ask = []string{control.AskWrites} })

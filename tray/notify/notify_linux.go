@@ -100,6 +100,12 @@ func (s *server) show(ctx context.Context, notice control.Notice) error {
 		id = s.shown[at].id
 		s.shown = slices.Delete(s.shown, at, at+1)
 	}
+	if notice.Withdrawn {
+		if id != 0 {
+			s.CallWithContext(ctx, service+".CloseNotification", 0, id) // it fails for one that has just expired
+		}
+		return nil
+	}
 	picture, err := icon()
 	if err != nil {
 		return err

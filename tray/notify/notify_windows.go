@@ -52,21 +52,25 @@ func (n *Notifier) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var latest atomic.Pointer[control.Destination]
+	var latest atomic.Pointer[control.Notice]
 	onBalloonClick(user32, window, func() {
-		if to := latest.Load(); to != nil {
-			n.clicked(*to)
+		if notice := latest.Load(); notice != nil {
+			n.clicked(notice.Open)
 		}
 	})
 	show := func(_ context.Context, notice control.Notice) error {
 		data := notifyIconData{window: window, id: iconID, flags: nifInfo, infoFlags: niifRespectQuiet}
 		data.size = uint32(unsafe.Sizeof(data))
-		fill(data.infoTitle[:], notice.Title)
-		fill(data.info[:], notice.Body+" ") // an empty text would take the notification away
+		if !notice.Withdrawn { // an empty text takes the notification away
+			fill(data.infoTitle[:], notice.Title)
+			fill(data.info[:], notice.Body+" ")
+		} else if shown := latest.Load(); shown == nil || shown.Tag != notice.Tag {
+			return nil
+		}
 		if ok, _, err := notifyIcon.Call(nimModify, uintptr(unsafe.Pointer(&data))); ok == 0 {
 			return fmt.Errorf("the taskbar refused it: %w", err)
 		}
-		latest.Store(&notice.Open)
+		latest.Store(&notice)
 		return nil
 	}
 	for {

@@ -51,8 +51,7 @@ type Desk struct {
 	Patience time.Duration
 	// Attended reports whether anything could show a question.
 	Attended func() bool
-	// Arrived hears of each new question, and Changed of every change to the list.
-	Arrived func(control.WaitingCall)
+	// Changed hears of every change to the list.
 	Changed func()
 
 	mu      sync.Mutex
@@ -83,7 +82,6 @@ func (d *Desk) Ask(ctx context.Context, q Question) (lasting bool, err error) {
 	}
 	defer d.Changed()
 	d.Changed()
-	d.Arrived(w.WaitingCall)
 
 	waiting, stop := context.WithDeadline(ctx, w.Expires)
 	defer stop()
