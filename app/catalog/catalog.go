@@ -171,6 +171,7 @@ func (c *Catalog) Listed(from Source, report Report) (shown *Lists) {
 			k = k.withoutStopped()
 			if news = expected == nil || !general.equal(expected); news {
 				k, expected = k.withVariants(k.variants.with(report.Abilities, general)), general
+				k.personal = report.Personal
 			}
 		}
 		own := ownLists{Lists: shown}

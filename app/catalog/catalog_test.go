@@ -83,6 +83,31 @@ func TestOnlyAcceptedDefinitionsAreEverServed(t *testing.T) {
 	})
 }
 
+func TestAToolThatDiffersByProjectIsNotAskedAboutForEver(t *testing.T) {
+	c := openCatalog(t)
+	c.Serve(Policy{ID: "s"})
+	questions := 0
+	startIn := func(project string) {
+		tool := fmt.Sprintf(`{"name":"make","description":"Runs a target of %s"}`, project)
+		c.Listed(running(), Report{Lists: listsOfTools(map[string]string{"make": tool}), Typical: true, Personal: true})
+		held := c.Summary("s").Held
+		questions += len(held)
+		if err := c.Accept("s", held); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for range 5 {
+		startIn("shop")
+		startIn("blog")
+	}
+	if questions != 2 {
+		t.Errorf("the user was asked %d times about two versions, want once about each", questions)
+	}
+	if startIn("a stranger's"); questions != 3 {
+		t.Error("a third version was not held")
+	}
+}
+
 // Each tool needs some abilities of its client. A survey must then tell what every client would be listed.
 func TestASurveyForetellsEveryClientsTools(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {

@@ -16,6 +16,10 @@ type knowledge struct {
 	pins pins.Set
 	// former has accepted definitions that the variants no longer hold, to show what has changed.
 	former map[pins.Subject][]byte
+	// personal is set if the variants come from an instance that ran with one client's project or variables.
+	// Replaced has the definitions that accepted changes have taken the place of, since the gateway's start.
+	personal bool
+	replaced pins.Set
 	// own has the lists of instances that differ from the variants, by the instance's number.
 	own map[uint64]ownLists
 	// incomplete is set while entries are missing that could not be stored, as they hold a secret.
@@ -84,12 +88,17 @@ func (k knowledge) withoutStopped() knowledge {
 	return k
 }
 
-// accepting pins changes. An earlier version stays accepted only while some client is still listed it.
+// accepting pins changes. An earlier version stays accepted only while some client is still listed it, or if the
+// versions take turns, as they do where a server describes a tool by the project that it runs in.
 func (k knowledge) accepting(changes []pins.Change) knowledge {
 	var definitions []pins.Definition
 	changed := map[pins.Subject]bool{}
 	for _, change := range changes {
-		definitions, changed[change.Subject] = append(definitions, change.Definition), true
+		takesTurns := k.personal && k.replaced.Accepts(change.Definition)
+		definitions, changed[change.Subject] = append(definitions, change.Definition), !takesTurns
+		if change.Before != nil {
+			k.replaced = k.replaced.With(pins.Definition{Subject: change.Subject, JSON: change.Before})
+		}
 	}
 	for _, d := range k.listedAnywhere() {
 		if changed[d.Subject] && k.pins.Accepts(d) {
