@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -122,10 +121,20 @@ func (in *Instance) live(spec *Spec, replaced []*Instance, delay time.Duration) 
 	in.clearUp()
 }
 
+// watchStart makes a slow start visible. The returned function ends the watch.
+func (in *Instance) watchStart() (stop func() bool) {
+	return time.AfterFunc(SlowStart, func() {
+		if *in.progress.Load() == "" { // else the log says what is being installed
+			in.server.log(fmt.Sprintf("mcptray: it has not answered %s after its start; still waiting", SlowStart))
+		}
+		in.server.changed()
+	}).Stop
+}
+
 func (in *Instance) start(spec *Spec) (err error) {
 	ctx, cancel := context.WithTimeoutCause(in.ctx, startTimeout, errSlowStart)
 	defer cancel()
-	defer in.server.watchStart()()
+	defer in.watchStart()()
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
@@ -163,8 +172,11 @@ func (in *Instance) clearUp() {
 		failure = died.error
 	}
 	if failure != nil {
-		how, _, _ := strings.Cut(failure.Error(), upstream.LastSaid) // the log has those words already
-		s.log("mcptray: " + how)
+		how := failure
+		if ended, ok := errors.AsType[*upstream.EndedError](failure); ok {
+			how = ended.How // the log has its last words already
+		}
+		s.log("mcptray: " + how.Error())
 		in.run.diedRunning.Store(in.ready.Load())
 	}
 	if failure != nil && in.conn != nil { // else the server was not tried, and the keyring may be unlocked at any moment

@@ -3,7 +3,6 @@ package pool
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -179,14 +178,6 @@ func (s *server) cancelStarts() (cancelled bool) {
 	s.mu.Unlock()
 	s.changed()
 	return cancelled
-}
-
-// watchStart makes a slow start visible. The returned function ends the watch.
-func (s *server) watchStart() (stop func() bool) {
-	return time.AfterFunc(SlowStart, func() {
-		s.log(fmt.Sprintf("mcptray: it has not answered %s after its start; still waiting", SlowStart))
-		s.changed()
-	}).Stop
 }
 
 // remove forgets an instance whose processes are gone.

@@ -22,8 +22,17 @@ const (
 	lastWords = 500 * time.Millisecond
 )
 
-// LastSaid stands in an error between how a process ended and the end of its output.
-const LastSaid = "; it last said: "
+// EndedError tells how a process ended, and the end of its output.
+type EndedError struct {
+	How       error
+	LastLines []string
+}
+
+func (e *EndedError) Error() string {
+	return fmt.Sprintf("%v; it last said: %s", e.How, strings.Join(e.LastLines, " | "))
+}
+
+func (e *EndedError) Unwrap() error { return e.How }
 
 // A process is a server that we started.
 type process struct {
@@ -99,7 +108,7 @@ func (p *process) ending() error {
 		err = fmt.Errorf("the server %w", exit)
 	}
 	if lines := p.lastLines.Load(); lines != nil {
-		return fmt.Errorf("%w%s%s", err, LastSaid, strings.Join(*lines, " | "))
+		return &EndedError{How: err, LastLines: *lines}
 	}
 	return err
 }
