@@ -56,7 +56,7 @@ func (i importer) show(server clients.Candidate) control.ImportCandidate {
 		Profile: discovery.Profile{Name: server.Name}, Proposals: []discovery.Proposal{{Launch: server.Launch}},
 	}
 	offer := approval.NewOffer(i.reviewKey, discovery.File{Path: adding(i).descriptor(server.ID)}, described)
-	draft := approval.Draft{Choice: control.Choice{ID: server.ID}, Offer: offer, Launch: server.Launch}
+	draft := approval.Draft{Choice: control.Choice{ID: server.ID}, Offer: offer, Launch: server.Launch, HasOwnEntry: true}
 	draft.Obstacle = launch.Launcher{Home: i.home, Spawner: i.spawner}.Obstacle(server.Launch)
 	shown := control.ImportCandidate{
 		Review: review.Show(draft, i.reviewKey), Origins: server.Origins, Disabled: server.Disabled,

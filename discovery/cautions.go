@@ -12,7 +12,11 @@ import (
 
 // Warning is something that a user should know before approving a launch, and what they can do about it.
 // Text holds parts of the launch, and so is untrusted.
-type Warning struct{ Text, Remedy string }
+type Warning struct {
+	Text, Remedy string
+	// AboutLaterReleases marks the one that does not hold where mcptray pins the package.
+	AboutLaterReleases bool
+}
 
 // Cautions returns the text of each warning.
 func Cautions(l Launch) (texts []string) {
@@ -115,9 +119,12 @@ func (c *cautions) aboutCommand(l Launch) {
 	if i := indexOf(l.Args, "--from", "--package", "--spec"); i >= 0 && i+1 < len(l.Args) {
 		fetched = l.Args[i+1]
 	}
-	c.add(t.isPublic() && t.name != "" && !isPinned(fetched),
-		"No version of %s is pinned"+laterReleases, withoutVersion(t.name)).
-		remedy("Add a version to its name.")
+	if t.isPublic() && t.name != "" && !isPinned(fetched) {
+		*c = append(*c, Warning{
+			Text:   fmt.Sprintf("No version of %s is pinned, so a later release will run without your approval.", withoutVersion(t.name)),
+			Remedy: "Add a version to its name.", AboutLaterReleases: true,
+		})
+	}
 	c.add(t.kind == container && slices.ContainsFunc(l.Args, opensWide), "The container gets wide access to this computer.").
 		remedy("Give it only the folders that it needs.")
 	c.add(l.EnvFile != "", "At each start it is given whatever %s then holds, which this approval does not cover.", l.EnvFile).
@@ -141,11 +148,6 @@ func (c *cautions) aboutAddress(at slot, address, server string) {
 		"The %s is at %s, on another domain than the server, %s.", at, host, hostOf(server)).
 		remedy("Approve it only if the service says that it uses both.")
 }
-
-const laterReleases = ", so a later release will run without your approval."
-
-// IsAboutLaterReleases picks out the warning that does not hold where mcptray pins the package.
-func (w Warning) IsAboutLaterReleases() bool { return strings.HasSuffix(w.Text, laterReleases) }
 
 // site gives the domain that a host belongs to. Without a list of public suffixes it errs towards telling hosts
 // apart: only the first label is dropped, and only from a known kind of name.

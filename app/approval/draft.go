@@ -28,6 +28,8 @@ type Draft struct {
 	// Same is set if the launch is the one in force, and Moved if its credentials would go elsewhere.
 	Same, Moved bool
 	Sharing     Sharing
+	// HasOwnEntry is set if a client's own entry leads to the server, or will.
+	HasOwnEntry bool
 	// Obstacle is what keeps the launch's package from being pinned on this computer. The caller fills it in.
 	Obstacle packages.Obstacle
 	// Policy is ProposedPolicy with the choice's change.
@@ -50,6 +52,7 @@ func (s Server) Draft(choice control.Choice, held []pins.Change) (Draft, error) 
 		return Draft{}, fmt.Errorf("%s has no proposal %d; choose one from 1 to %d", s.ID, choice.Proposal, len(o.Proposals))
 	}
 	d := Draft{Choice: choice, Offer: o, Basis: max(choice.Proposal-1, 0), Before: s.Approval, Sharing: s.Sharing, Machine: s.Machine}
+	d.HasOwnEntry = len(s.OwnEntries) > 0
 	edit := choice.Edit
 	if choice.Proposal == 0 && d.Before != nil && d.Before.Best == o.fingerprints[0] {
 		if i := slices.Index(o.fingerprints, d.Before.Basis); i >= 0 {

@@ -13,7 +13,11 @@ import (
 
 // code says which code a local server runs, and whether that can change without a review.
 func code(d approval.Draft) []control.Fact {
-	return []control.Fact{{Label: "Runs", Value: plain.Line(runs(d))}}
+	text := runs(d)
+	if request, ok := packages.Recognize(d.Launch); ok && d.HasOwnEntry && request.PrefersOwnCopy() && d.Obstacle == (packages.Obstacle{}) {
+		text += ". In a project that has the package installed, a client's own entry runs that copy, as before"
+	}
+	return []control.Fact{{Label: "Runs", Value: plain.Line(text)}}
 }
 
 func runs(d approval.Draft) string {
@@ -43,7 +47,7 @@ func runs(d approval.Draft) string {
 func LaunchWarnings(launch discovery.Launch, obstacle packages.Obstacle) []discovery.Warning {
 	warnings := discovery.Warnings(launch)
 	if _, ok := packages.Recognize(launch); ok && obstacle.MissingInstaller == "" {
-		return slices.DeleteFunc(warnings, discovery.Warning.IsAboutLaterReleases)
+		return slices.DeleteFunc(warnings, func(w discovery.Warning) bool { return w.AboutLaterReleases })
 	}
 	return warnings
 }

@@ -39,7 +39,7 @@ func (r Request) Obstacle(host Host, folder string) (Obstacle, bool) {
 	case !r.bare:
 	case r.Kind == Python:
 		places = []string{filepath.Join(uvToolsFolder(host), r.Name, "uv-receipt.toml")}
-	case r.prefersOwnCopy():
+	case r.PrefersOwnCopy():
 		places = append(r.copiesAbove(folder), r.globalCopies(host, launcher)...)
 	}
 	for _, place := range places {
@@ -52,11 +52,11 @@ func (r Request) Obstacle(host Host, folder string) (Obstacle, bool) {
 
 // HasCopyIn reports whether the launcher, started in a project, would run that project's own copy.
 func (r Request) HasCopyIn(folder string) bool {
-	return r.prefersOwnCopy() && slices.ContainsFunc(r.copiesAbove(folder), exists)
+	return r.PrefersOwnCopy() && slices.ContainsFunc(r.copiesAbove(folder), exists)
 }
 
-// prefersOwnCopy reports whether the launcher looks for an installed npm package before it asks the registry.
-func (r Request) prefersOwnCopy() bool {
+// PrefersOwnCopy reports whether the launcher looks for an installed npm package before it asks the registry.
+func (r Request) PrefersOwnCopy() bool {
 	launcher := programName(r.launcher)
 	return r.Kind == NPM && r.bare && launcher != "pnpm" && launcher != "pnpx"
 }
