@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcptray/app/system/home"
 )
 
 // offeredTo reports whether the server belongs in the audience's project.
@@ -18,10 +20,7 @@ func (p Policy) offeredTo(a Audience) bool {
 }
 
 func isInAny(folders []string, project string) bool {
-	return slices.ContainsFunc(folders, func(folder string) bool {
-		within, err := filepath.Rel(folder, project)
-		return err == nil && filepath.IsLocal(within)
-	})
+	return slices.ContainsFunc(folders, func(folder string) bool { return home.Within(project, folder) })
 }
 
 // repositoryOfWorktree gives a folder inside the repository that a git worktree was added to, or "".

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcptray/app/clients/toolrule"
+	"mcptray/app/system/home"
 	"mcptray/discovery"
 )
 
@@ -188,13 +189,13 @@ func (g *gathering) candidate(r rules, e entry) (Candidate, error) {
 	limited, unknown := r.limitsOf(e)
 	candidate.Disabled, candidate.Withheld = limited.off, limited.withheld
 	// The home folder holds every project and is none, so what belongs to it is for no other client.
-	home := resolved(g.home.User)
+	userHome := resolved(g.home.User)
 	for _, project := range limited.notIn {
-		if project = resolved(project); !isWithin(home, project) {
+		if project = resolved(project); !home.Within(userHome, project) {
 			candidate.NotIn = append(candidate.NotIn, project)
 		}
 	}
-	if isWithin(home, candidate.Project) {
+	if home.Within(userHome, candidate.Project) {
 		candidate.NotIn = []string{candidate.Project}
 	}
 	return candidate, cmp.Or(e.checkCarried(), err, unknown)

@@ -109,8 +109,3 @@ func resolved(folder string) string {
 	}
 	return folder
 }
-
-func isWithin(path, folder string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
-}

@@ -10,6 +10,7 @@ import (
 
 	"mcptray/app/clients/configfile"
 	"mcptray/app/clients/toolrule"
+	"mcptray/app/system/home"
 )
 
 // ruleStyle is how a client's settings deny tools from outside an entry.
@@ -82,7 +83,7 @@ func (r rules) limitsOf(e entry) (limits, error) {
 		settings := object(projects[project])
 		disabled := slices.Contains(texts(settings["disabledMcpServers"]), e.Key)
 		overridden := e.Project == "" && (disabled || object(settings["mcpServers"])[e.Key] != nil)
-		if overridden || project != e.Project && isWithin(project, e.Project) { // a project inside another is its own
+		if overridden || project != e.Project && home.Within(project, e.Project) { // a project inside another is its own
 			found.notIn = append(found.notIn, project)
 		}
 		found.off = found.off || disabled && e.Project == project

@@ -12,6 +12,7 @@ import (
 
 	"github.com/subosito/gotenv"
 
+	"mcptray/app/system/home"
 	"mcptray/discovery"
 )
 
@@ -32,12 +33,12 @@ func (l Launcher) withEnvFile(filled discovery.Launch, folder string, caller Cal
 		l.learnSecrets(env)
 		return filled.Env, nil
 	}
-	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && within(path, resolved(l.Home.State)) {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && home.Within(path, resolved(l.Home.State)) {
 		return filled.Env, nil // It is a project's file, and this start is in no project, as when tools are listed.
 	}
 	// Whoever can write to these folders must not have us read out a file that lies elsewhere.
 	for _, writable := range []string{caller.Project, folder} {
-		if writable != "" && within(path, writable) && leadsOutOf(writable, path) {
+		if writable != "" && home.Within(path, writable) && leadsOutOf(writable, path) {
 			return nil, fmt.Errorf("the env file %s is a link that leads out of %s; name the file itself in envFile", path, writable)
 		}
 	}
@@ -64,7 +65,7 @@ func (l Launcher) learnSecrets(env map[string]string) {
 
 func leadsOutOf(folder, path string) bool {
 	target, err := filepath.EvalSymlinks(path)
-	return err == nil && !within(target, resolved(folder))
+	return err == nil && !home.Within(target, resolved(folder))
 }
 
 // Clients take a dollar sign, and a backslash that starts no escape, as plain text. The library would expand the one

@@ -48,12 +48,6 @@ func resolved(path string) string {
 	return filepath.Clean(path)
 }
 
-// within reports whether path is folder, or lies in it.
-func within(path, folder string) bool {
-	relative, err := filepath.Rel(folder, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 func isProgramFolder(folder string) bool {
 	path := strings.ToLower(filepath.ToSlash(folder[len(filepath.VolumeName(folder)):])) + "/"
 	installed := []string{"/usr/bin/", "/usr/lib/", "/usr/share/", "/usr/local/bin/", "/snap/", "/tmp/.mount_", "/applications/"}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcptray/app/launch/packages"
 	"mcptray/app/system/proc"
 )
 
@@ -14,15 +15,12 @@ import (
 
 // runModule does what `python -m` does, but looks in the working folder last, or not at all.
 const runModule = `import sys; sys.path[:] = [p for p in sys.path if p]%s; import os, runpy; ` +
+
 	`os.environ.pop("PYTHONSAFEPATH", None); runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)`
 
 // programName gives a command's name without its folder, version and Windows suffix, in lower case.
 func programName(command string) string {
-	name := strings.ToLower(command[strings.LastIndexAny(command, `/\`)+1:])
-	for _, suffix := range []string{".exe", ".cmd", ".bat"} {
-		name = strings.TrimSuffix(name, suffix)
-	}
-	return strings.TrimRight(name, "0123456789.")
+	return strings.TrimRight(packages.ProgramName(command), "0123456789.")
 }
 
 // launcherOf returns the program that a command runs, and where its own arguments begin.

@@ -30,7 +30,7 @@ func (r Request) Obstacle(host Host, folder string) (Obstacle, bool) {
 		return Obstacle{}, false
 	}
 	installer := map[Kind]string{NPM: "npm", Python: "uv"}[r.Kind]
-	name := programName(r.launcher)
+	name := ProgramName(r.launcher)
 	if _, err := tools.find(installer); err != nil && name != "npx" && name != "uvx" {
 		return Obstacle{MissingInstaller: installer}, true
 	}
@@ -57,7 +57,7 @@ func (r Request) HasCopyIn(folder string) bool {
 
 // PrefersOwnCopy reports whether the launcher looks for an installed npm package before it asks the registry.
 func (r Request) PrefersOwnCopy() bool {
-	launcher := programName(r.launcher)
+	launcher := ProgramName(r.launcher)
 	return r.Kind == NPM && r.bare && launcher != "pnpm" && launcher != "pnpx"
 }
 

@@ -98,7 +98,7 @@ func (l Lock) Portable(request Request) (Portable, error) {
 
 func hashesByRequirement(file []byte) map[string][]string {
 	all := map[string][]string{}
-	for line := range strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(string(file))) {
+	for line := range requirementLines(file) {
 		if parts := strings.Split(line, "--hash="); requirementPattern().MatchString(line) {
 			for i := range parts {
 				parts[i] = strings.TrimSpace(parts[i])

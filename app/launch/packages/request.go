@@ -50,7 +50,7 @@ type Request struct {
 // Recognize reports whether a launch, with its references still open, runs a package that can be pinned.
 // A launch with a flag that is not understood is not recognised, since it might then run something else.
 func Recognize(launch discovery.Launch) (Request, bool) {
-	if programName(launch.Command) == "cmd" && slices.ContainsFunc(launch.Args, cmdSyntaxPattern().MatchString) {
+	if ProgramName(launch.Command) == "cmd" && slices.ContainsFunc(launch.Args, cmdSyntaxPattern().MatchString) {
 		return Request{}, false
 	}
 	return parse(launch)
@@ -118,7 +118,7 @@ func parse(launch discovery.Launch) (Request, bool) {
 	command, args := withoutCmd(launch.Command, launch.Args)
 	r := Request{launcher: command, launch: launch, settings: map[string]string{}}
 	var ok bool
-	switch name := programName(command); name {
+	switch name := ProgramName(command); name {
 	case "npx", "npm", "pnpm", "pnpx", "bunx", "bun":
 		ok = r.readNodeLauncher(name, args)
 	case "uvx", "uv", "pipx":
@@ -136,7 +136,7 @@ func parse(launch discovery.Launch) (Request, bool) {
 
 // withoutCmd drops the "cmd /c" that Windows users put before a launcher.
 func withoutCmd(command string, args []string) (string, []string) {
-	if programName(command) != "cmd" {
+	if ProgramName(command) != "cmd" {
 		return command, args
 	}
 	for i, arg := range args {
@@ -157,8 +157,8 @@ func withoutCmd(command string, args []string) (string, []string) {
 	return command, args
 }
 
-// programName gives a command's name without its folder and Windows suffix, in lower case.
-func programName(command string) string {
+// ProgramName gives a command's name without its folder and Windows suffix, in lower case.
+func ProgramName(command string) string {
 	name := strings.ToLower(command[strings.LastIndexAny(command, `/\`)+1:])
 	if suffix := filepath.Ext(name); suffix == ".exe" || suffix == ".cmd" || suffix == ".bat" {
 		return strings.TrimSuffix(name, suffix)

@@ -96,7 +96,7 @@ func (t toolbox) runForBoth(ctx context.Context, job Job) (output, warnings []by
 		// npm only warns of a file that it could not write.
 		return nil, nil, syscall.ENOSPC
 	case err != nil:
-		return nil, nil, &jobError{program: programName(job.Program), output: t.host.Mask(string(stderr.kept)), cause: err}
+		return nil, nil, &jobError{program: ProgramName(job.Program), output: t.host.Mask(string(stderr.kept)), cause: err}
 	}
 	return stdout.kept, stderr.kept, nil
 }

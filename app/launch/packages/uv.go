@@ -38,7 +38,7 @@ func (u *uvInstaller) environment(base map[string]string) map[string]string {
 			base[name] = value
 		}
 	}
-	if programName(u.request.launcher) == "pipx" {
+	if ProgramName(u.request.launcher) == "pipx" {
 		maps.Copy(base, u.pipIndexes())
 	}
 	env := u.toolbox.environment(base, uvSettingPattern().MatchString)

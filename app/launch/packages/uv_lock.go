@@ -1,6 +1,7 @@
 package packages
 
 import (
+	"iter"
 	"slices"
 	"strings"
 )
@@ -34,8 +35,7 @@ func pythonOf(file []byte) string {
 
 func readRequirements(file []byte) []release {
 	var releases []release
-	joined := strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(string(file))
-	for line := range strings.Lines(joined) {
+	for line := range requirementLines(file) {
 		match := requirementPattern().FindStringSubmatch(line)
 		if match == nil {
 			continue
@@ -45,4 +45,9 @@ func readRequirements(file []byte) []release {
 		releases = append(releases, release{pythonName(match[1]), match[2], match[3] + strings.Join(hashes, " ")})
 	}
 	return releases
+}
+
+// requirementLines joins the lines that a backslash continues.
+func requirementLines(file []byte) iter.Seq[string] {
+	return strings.Lines(strings.NewReplacer("\\\r\n", " ", "\\\n", " ").Replace(string(file)))
 }

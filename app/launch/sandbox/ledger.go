@@ -81,6 +81,7 @@ func (l *Ledger) Remove(entry string) {
 	for kept := range l.entries {
 		text.WriteString(kept + entryEnd)
 	}
+	// Not synced to the disk, since the server's own system call waits for this.
 	if draft := l.file + ".new"; os.WriteFile(draft, []byte(text.String()), 0o600) == nil {
 		_ = os.Rename(draft, l.file)
 	}

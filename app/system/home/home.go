@@ -131,3 +131,9 @@ func digest(path string) string {
 	sum := sha256.Sum256([]byte(path))
 	return hex.EncodeToString(sum[:10])
 }
+
+// Within reports whether path is the folder or lies in it. It follows no link.
+func Within(path, folder string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}

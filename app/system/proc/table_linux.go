@@ -73,3 +73,9 @@ func bootID() string {
 }
 
 func procPath(pid int, name string) string { return "/proc/" + strconv.Itoa(pid) + "/" + name }
+
+// Kin returns the parent and the session of a process or thread, also of one that has exited and is not yet reaped.
+func Kin(pid int) (parent, session int, found bool) {
+	info, _ := describeProcess(pid)
+	return info.parent, info.session, info.Pid != 0
+}

@@ -5,18 +5,18 @@ package confine
 import (
 	"fmt"
 	"os"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"mcptray/app/launch/sandbox"
+	"mcptray/app/system/proc"
 )
 
 // isOwn reports whether a process or thread is in the server's session, or descends from one that is, or from the
 // caller. No process can join a session, or choose its parent.
 func (s *supervisor) isOwn(pid int, caller *call) bool {
 	for callerPid := 0; pid > 1; {
-		parent, session, found := kinOf(pid)
+		parent, session, found := proc.Kin(pid)
 		if !found || session == s.leader {
 			return found
 		}
@@ -31,15 +31,6 @@ func (s *supervisor) isOwn(pid int, caller *call) bool {
 	return false
 }
 
-func kinOf(pid int) (parent, session int, found bool) {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	afterName := string(stat)[strings.LastIndexByte(string(stat), ')')+1:]
-	var state string
-	var group int
-	_, err := fmt.Sscan(afterName, &state, &parent, &group, &session)
-	return parent, session, err == nil
-}
-
 // touchProcess judges a signal, or a change of limits. The target is in a register, so the kernel may make the call.
 func (s *supervisor) touchProcess(c *call) error {
 	pid, signal := c.integer(0), c.integer(1)
@@ -52,7 +43,7 @@ func (s *supervisor) touchProcess(c *call) error {
 	if pid == s.leader || s.isOwn(pid, c) {
 		return errProceed
 	}
-	if _, _, found := kinOf(pid); !found && pid != -1 {
+	if _, _, found := proc.Kin(pid); !found && pid != -1 {
 		return unix.ESRCH
 	}
 	isProbe := signal == 0 || c.number == unix.SYS_PRLIMIT64
