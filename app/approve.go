@@ -16,6 +16,7 @@ import (
 	"mcptray/app/control"
 	"mcptray/app/control/plain"
 	"mcptray/app/store"
+	"mcptray/auth/advice"
 )
 
 // issuerTimeout bounds telling an issuer that a sign-in has ended.
@@ -160,7 +161,10 @@ func (d decisions) revoke(ctx context.Context, id string) error {
 	if err := d.sweep(ctx, id); unsaved != nil {
 		return fmt.Errorf("%s is revoked and stopped: %w", id, unsaved)
 	} else if err != nil {
-		return fmt.Errorf("%s is revoked and stopped, but not all that was kept for it is deleted: %w (`mcptray revoke %[1]s` tries again)", id, err)
+		return fmt.Errorf("%s is revoked and stopped, but not all that was kept for it is deleted: %w (%w)", id, err, advice.Step{
+			Terminal: "`mcptray revoke " + id + "` tries again",
+			Window:   "try again",
+		})
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"mcptray/app/control"
 	"mcptray/app/launch"
 	"mcptray/app/transport/wire"
+	"mcptray/auth/advice"
 )
 
 // debugging answers the calls that show what passes through the gateway.
@@ -38,7 +39,10 @@ func (d debugging) switchTrace(_ context.Context, request control.TraceSwitch) e
 	if _, err := d.book.Get(request.ID); err != nil {
 		return err
 	} else if request.On && !d.gateway.Serves(request.ID) {
-		return fmt.Errorf("%s is not served, so it has no messages to trace; `mcptray show %[1]s` says why", request.ID)
+		return fmt.Errorf("%s is not served, so it has no messages to trace; %w", request.ID, advice.Step{
+			Terminal: "`mcptray show " + request.ID + "` says why",
+			Window:   "its overview says why",
+		})
 	}
 	d.traces.Of(request.ID).Switch(request.On)
 	d.hub.Changed(control.LogsChanged)

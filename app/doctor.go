@@ -12,6 +12,7 @@ import (
 	"mcptray/app/control"
 	"mcptray/app/system/ipc"
 	"mcptray/auth"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -21,15 +22,15 @@ type doctor struct{ *App }
 func (d doctor) examine(ctx context.Context, repair bool) (control.Diagnosis, error) {
 	d.watcher.Rescan()
 	d.forgetLogin()
-	checks := []control.Check{d.checkFolder(), d.checkDisk(), d.checkSocket(ctx), d.checkPort(), d.checkKeyring(ctx), d.checkFindings(ctx)}
+	checks := []control.Check{d.checkFolder(), d.checkDisk(), d.checkSocket(ctx), d.checkPort(ctx), d.checkKeyring(ctx), d.checkFindings(ctx)}
 	if d.options.TrayHost != nil {
-		checks = append(checks, d.checkTray())
+		checks = append(checks, d.checkTray(ctx))
 	}
 	checks = append(checks, d.checkSandbox())
 	checks = append(checks, d.checkRuntimes()...)
 	checks = append(checks, d.checkClients(ctx, repair)...)
 	for _, s := range d.book.All() {
-		checks = append(checks, d.checkServer(s))
+		checks = append(checks, d.checkServer(ctx, s))
 	}
 	return control.Diagnosis{Checks: checks}, nil
 }
@@ -40,6 +41,14 @@ func judge(name, fine string, err error, verdict control.Verdict, fix string) co
 		return control.Check{Name: name, Verdict: verdict, Detail: err.Error(), Fix: fix}
 	}
 	return control.Check{Name: name, Verdict: control.Fine, Detail: fine}
+}
+
+// withButton gives a check that failed a fix that the window has a button for.
+func withButton(ctx context.Context, check control.Check, button control.FixButton, fix advice.Step) control.Check {
+	if check.Verdict != control.Fine {
+		check.Fix, check.Button = control.Word(ctx, fix), button
+	}
+	return check
 }
 
 func (d doctor) checkFolder() control.Check {
@@ -57,13 +66,17 @@ func (d doctor) checkSocket(ctx context.Context) control.Check {
 	if err == nil {
 		err = conn.Close()
 	}
-	return judge("socket", d.endpoint.Socket, err, control.Problem, "Run `mcptray quit` and start mcptray again.")
+	return withButton(ctx, judge("socket", d.endpoint.Socket, err, control.Problem, ""), control.QuitButton, advice.Step{
+		Terminal: "Run `mcptray quit` and start mcptray again.", Window: "Quit mcptray and start it again.",
+	})
 }
 
-func (d doctor) checkPort() control.Check {
-	return judge("http", d.endpoint.URL, d.portErr, control.Problem,
-		"Stop the program that has the port, then run `mcptray quit` and start mcptray again. "+
-			"Give HTTP clients the token from `mcptray endpoint --show-token`.")
+func (d doctor) checkPort(ctx context.Context) control.Check {
+	return withButton(ctx, judge("http", d.endpoint.URL, d.portErr, control.Problem, ""), control.QuitButton, advice.Step{
+		Terminal: "Stop the program that has the port, then run `mcptray quit` and start mcptray again. " +
+			"Give HTTP clients the token from `mcptray endpoint --show-token`.",
+		Window: "Stop the program that has the port, then quit mcptray and start it again. Give HTTP clients the token under Endpoint.",
+	})
 }
 
 func (d doctor) checkKeyring(ctx context.Context) control.Check {
@@ -81,10 +94,13 @@ func (d doctor) checkKeyring(ctx context.Context) control.Check {
 
 func (d doctor) checkFindings(ctx context.Context) control.Check {
 	count, err := d.findings.Count(ctx)
-	return judge("findings", fmt.Sprintf("%d unresolved", count), err, control.Problem, "Run `mcptray quit`, then move "+d.findings.Path+" away.")
+	return withButton(ctx, judge("findings", fmt.Sprintf("%d unresolved", count), err, control.Problem, ""), control.QuitButton, advice.Step{
+		Terminal: "Run `mcptray quit`, then move " + d.findings.Path + " away.",
+		Window:   "Quit mcptray, then move " + d.findings.Path + " away.",
+	})
 }
 
-func (d doctor) checkTray() control.Check {
+func (d doctor) checkTray(ctx context.Context) control.Check {
 	if err := d.options.TrayHost(); err != nil {
 		return judge("tray", "", err, control.Warning, "An icon needs a desktop with a tray (on GNOME, the AppIndicator extension). The command line does everything without one.")
 	}
@@ -92,7 +108,8 @@ func (d doctor) checkTray() control.Check {
 	if !d.hub.Has(control.TrayRole) {
 		err = errors.New("the gateway runs without its icon, so new servers raise no notification")
 	}
-	return judge("tray", "the icon is shown", err, control.Warning, "Run `mcptray`.")
+	return withButton(ctx, judge("tray", "the icon is shown", err, control.Warning, ""), control.ShowIconButton,
+		advice.Step{Terminal: "Run `mcptray`."})
 }
 
 func (d doctor) checkRuntimes() []control.Check {
@@ -107,9 +124,13 @@ func (d doctor) checkRuntimes() []control.Check {
 	return checks
 }
 
-func (d doctor) checkServer(s approval.Server) control.Check {
+func (d doctor) checkServer(ctx context.Context, s approval.Server) control.Check {
 	row := d.row(s)
-	check := control.Check{Name: "server " + s.ID, Verdict: control.Fine, Detail: strings.TrimSuffix(string(row.State)+": "+row.Reason, ": ")}
+	reason := control.Word(ctx, advice.Step{Terminal: row.Reason, Window: row.Why.Sentence()})
+	check := control.Check{
+		Name: "server " + s.ID, Verdict: control.Fine, Detail: strings.TrimSuffix(string(row.State)+": "+reason, ": "),
+		Open: control.Destination{Screen: control.ServersScreen, Subject: s.ID},
+	}
 	var lookErr error
 	if s.Served() && len(s.OwnEntries) == 0 { // a client's own entry finds its program as the client does
 		command := s.Approval.Launch.Command

@@ -25,11 +25,19 @@ func (d doctor) checkClients(ctx context.Context, repair bool) []control.Check {
 	var checks []control.Check
 	for _, status := range d.clientsFor(ctx).List() {
 		c := clientDoctor{d.parts, status, repair}
-		checks = append(checks, c.mergedEntry(ctx), c.deadEntries(), c.deletedEntries(ctx), c.toolCap())
-		checks = append(checks, c.removedEntries(ctx)) // last, as its repair outdates the status
+		// The repair of removed entries outdates the status, so it is last.
+		for _, check := range []control.Check{c.mergedEntry(ctx), c.deadEntries(), c.deletedEntries(ctx), c.toolCap(), c.removedEntries(ctx)} {
+			if check.Name != "" {
+				check.Open = control.Destination{Screen: control.ClientsScreen, Subject: status.ID}
+				checks = append(checks, check)
+			}
+		}
 	}
-	if checks = slices.DeleteFunc(checks, func(check control.Check) bool { return check.Name == "" }); len(checks) == 0 {
-		return []control.Check{judge("clients", "", errors.New("none is connected"), control.Warning, "Run `mcptray clients add --all`.")}
+	if len(checks) == 0 {
+		return []control.Check{{
+			Name: "clients", Verdict: control.Warning, Detail: "none is connected", Fix: "Run `mcptray clients add --all`.",
+			Open: control.Destination{Screen: control.ClientsScreen},
+		}}
 	}
 	return checks
 }

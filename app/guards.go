@@ -59,7 +59,7 @@ func (c serverCalls) checkAsked(options control.ServerOptions) error {
 		case known.Lists == nil || wildcard.IsPattern(entry):
 			(*options.Ask)[i] = wildcard.TrimPrefix(entry, s.ID+"__")
 		default:
-			return fmt.Errorf("%s has no tool named %q, so nothing was changed; `mcptray show %[1]s` lists its tools", s.ID, entry)
+			return fmt.Errorf("%s has no tool named %q, so nothing was changed; %w", s.ID, entry, seeTools(s.ID))
 		}
 	}
 	return nil

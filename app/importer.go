@@ -17,6 +17,7 @@ import (
 	"mcptray/app/launch"
 	"mcptray/app/pool"
 	"mcptray/auth"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -42,8 +43,11 @@ func (i importer) candidates(ctx context.Context, plan control.ImportPlan) ([]ca
 	var all []candidate
 	for _, server := range found.Servers {
 		if refused := i.refusedTwinOf(server.Launch); !server.Imported && refused != "" {
-			found.Problems = append(found.Problems, fmt.Sprintf("%q is left out: you rejected or revoked it as %s; "+
-				"run `mcptray approve %[2]s`, or delete its file and import again", server.Name, refused))
+			leftOut := fmt.Errorf("%q is left out: you rejected or revoked it as %s; %w", server.Name, refused, advice.Step{
+				Terminal: "run `mcptray approve " + refused + "`, or delete its file and import again",
+				Window:   "review it on its page under Servers, or remove it there and import again",
+			})
+			found.Problems = append(found.Problems, control.Word(ctx, leftOut))
 		} else if len(plan.Only) == 0 || slices.Contains(plan.Only, server.ID) {
 			all = append(all, candidate{server, i.show(server)})
 		}
@@ -119,7 +123,7 @@ func (i importer) run(ctx context.Context, request control.ImportRequest) (resul
 	chosen = slices.DeleteFunc(chosen, func(c candidate) bool {
 		err := i.adopt(ctx, c)
 		if err != nil {
-			problems = append(problems, err.Error())
+			problems = append(problems, control.Word(ctx, err))
 		}
 		return err != nil
 	})
@@ -151,7 +155,10 @@ func (i importer) adopt(ctx context.Context, c candidate) error {
 		err = decide.grant(ctx, request, approval.Switch("", !c.Disabled), approval.Limit(c.Audience), approval.AdoptPackage, approval.KeepAccess)
 	}
 	if errors.Is(err, auth.ErrNoKeyring) {
-		err = fmt.Errorf("%w; for a value that is no secret, import with --plain %s:NAME", err, c.ID)
+		err = fmt.Errorf("%w; for a value that is no secret, %w", err, advice.Step{
+			Terminal: "import with --plain " + c.ID + ":NAME",
+			Window:   "untick it under “Secrets…”",
+		})
 	}
 	if err != nil {
 		err = errors.Join(err, os.Remove(add.descriptor(c.ID)))

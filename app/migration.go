@@ -10,6 +10,7 @@ import (
 	"mcptray/app/approval"
 	"mcptray/app/clients"
 	"mcptray/app/control"
+	"mcptray/auth/advice"
 )
 
 // migration is the part of an import that changes clients' files.
@@ -25,7 +26,7 @@ func (m migration) edit(ctx context.Context, chosen []candidate) (result control
 	manager := m.clientsFor(ctx)
 	fail := func(err error) {
 		if err != nil {
-			result.Problems = append(result.Problems, strings.Split(err.Error(), "\n")...)
+			result.Problems = append(result.Problems, strings.Split(control.Word(ctx, err), "\n")...)
 		}
 	}
 	var servers []clients.Candidate
@@ -35,10 +36,11 @@ func (m migration) edit(ctx context.Context, chosen []candidate) (result control
 				return true
 			}
 			reason := m.reasonToStay(c, origin)
-			if reason != "" {
-				result.LeftAlone = append(result.LeftAlone, fmt.Sprintf("%q stays in %s as it is: %s", origin.Key, origin.Client, reason))
+			if reason != nil {
+				stays := fmt.Errorf("%q stays in %s as it is: %w", origin.Key, origin.Client, reason)
+				result.LeftAlone = append(result.LeftAlone, control.Word(ctx, stays))
 			}
-			return reason != ""
+			return reason != nil
 		})
 		servers = append(servers, c.Candidate)
 	}
@@ -70,29 +72,31 @@ func (m migration) mayChange(client string) bool {
 	return (len(asked) == 0 || slices.Contains(asked, client)) && !slices.Contains(m.request.Untouched, client)
 }
 
-// reasonToStay says why a client would lose something if its entry were replaced, or is empty.
-func (m migration) reasonToStay(c candidate, origin clients.Origin) string {
-	const again = ", then import again"
+// reasonToStay says why a client would lose something if its entry were replaced, or is nil.
+func (m migration) reasonToStay(c candidate, origin clients.Origin) error {
+	because := func(reason, atTerminal, inWindow string) error {
+		return fmt.Errorf("%s; %w, then import again", reason, advice.Step{Terminal: atTerminal, Window: inWindow})
+	}
 	profile := m.profiles.Of(origin.Client)
 	// A removed entry's client has lived with its profile already.
 	if !profile.Allows(c.ID) || (profile.Tools[c.ID] != nil || profile.ReadOnly) && !origin.Removed {
-		return "the client's profile limits " + c.ID + "; change that with `mcptray clients profile`" + again
+		return because("the client's profile limits "+c.ID, "change that with `mcptray clients profile`", "edit the profile under Clients")
 	}
 	if s, _ := m.book.Get(c.ID); slices.Contains(s.NotFor, origin.Client) {
-		return c.ID + " is kept from that client; change who gets it" + again
+		return because(c.ID+" is kept from that client", "change who gets it", "tick the client on its page")
 	}
 	if needs := c.Launch.Needs(); m.dryRun && !c.Imported && len(needs) > 0 && !c.Disabled {
-		return "it needs a value for " + strings.Join(needs, ", ") + "; give that with `mcptray secret set`" + again
+		return because("it needs a value for "+strings.Join(needs, ", "), "give that with `mcptray secret set`", "enter that on its page")
 	}
 	switch row, err := m.rowOf(c.ID); {
 	case m.dryRun && (!c.Imported || row.State == control.Failing): // the import tries to start it
 	case err != nil:
-		return err.Error()
+		return err
 	case row.State == control.Disabled && c.Disabled:
 	case row.State != control.Ready || m.catalog.Summary(c.ID).Lists == nil:
-		return fmt.Sprintf("%s is %s in mcptray; see `mcptray show %[1]s`%[3]s", c.ID, row.State, again)
+		return because(fmt.Sprintf("%s is %s in mcptray", c.ID, row.State), "see `mcptray show "+c.ID+"`", "mend that on its page")
 	}
-	return ""
+	return nil
 }
 
 // ownAudience gives a server that is approved afresh the limits of the entries that still lead to it.
@@ -111,8 +115,12 @@ func (p *parts) keepOriginals(ctx context.Context, id string) {
 	if err := p.clients.KeepLastKeys(id); err != nil {
 		slog.Warn("the originals of a revoked server keep the keys that they had", "server", id, "error", err)
 	}
+	restore := control.Word(ctx, advice.Step{
+		Terminal: "`mcptray clients restore --only " + id + "`",
+		Window:   "“Restore originals” under Clients",
+	})
 	control.Report(ctx, control.Progress{Warning: true, Text: fmt.Sprintf("A client's own entry leads to %s, and now fails. "+
-		"The keyring keeps the original with its secrets; `mcptray clients restore --only %[1]s` puts it back.", id)})
+		"The keyring keeps the original with its secrets; %s puts it back.", id, restore)})
 }
 
 func (p *parts) isGone(id string) bool {

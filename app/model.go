@@ -9,13 +9,17 @@ import (
 
 	"mcptray/app/approval"
 	"mcptray/app/control"
+	"mcptray/auth/advice"
 	"mcptray/discovery/model"
 )
 
 // askModel adds a language model's reading of a file to its proposals. The same content is asked about once.
 func (a adding) askModel(ctx context.Context, id string) (control.Review, error) {
 	if a.settings.Get().ModelURL == "" {
-		return control.Review{}, errors.New("no language model is set; run `mcptray settings set model-url URL` and `mcptray settings set model NAME`")
+		return control.Review{}, fmt.Errorf("no language model is set; %w", advice.Step{
+			Terminal: "run `mcptray settings set model-url URL` and `mcptray settings set model NAME`",
+			Window:   "name one under Settings, Services",
+		})
 	}
 	s, err := a.current(id)
 	if err != nil {

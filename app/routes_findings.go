@@ -9,6 +9,7 @@ import (
 	"mcptray/app/catalog/findings"
 	"mcptray/app/control"
 	"mcptray/app/store"
+	"mcptray/auth/advice"
 	"mcptray/pattern"
 )
 
@@ -104,7 +105,10 @@ func onCache[In, Out any](mux *control.Mux, f *findings.Findings, route control.
 		}
 		out, err := answer(ctx, cache, in)
 		if errors.Is(err, pattern.ErrNotFound) {
-			return out, fmt.Errorf("%w; `mcptray findings --all` lists those that are known", err)
+			return out, fmt.Errorf("%w; %w", err, advice.Step{
+				Terminal: "`mcptray findings --all` lists those that are known",
+				Window:   "choose another from the list",
+			})
 		}
 		return out, store.Explain(f.Path, err)
 	})

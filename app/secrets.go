@@ -13,6 +13,7 @@ import (
 	"mcptray/app/credentials"
 	"mcptray/app/system/atomicfile"
 	"mcptray/auth"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -55,7 +56,10 @@ func (c secrets) list() control.SecretList {
 
 func (c secrets) set(ctx context.Context, request control.SecretRequest) (control.Server, error) {
 	if request.Value == "" {
-		return control.Server{}, errors.New("the value is empty, so nothing was stored; `mcptray secret delete` removes one")
+		return control.Server{}, fmt.Errorf("the value is empty, so nothing was stored; %w", advice.Step{
+			Terminal: "`mcptray secret delete` removes one",
+			Window:   "delete one under Credentials",
+		})
 	} else if strings.ContainsRune(request.Value, 0) {
 		return control.Server{}, errors.New("the value holds a NUL byte, so nothing was stored; give it as UTF-8 text")
 	}
@@ -129,7 +133,10 @@ func (c secrets) scrub(ctx context.Context, id string) error {
 func (p *parts) inForce(id string) (approval.Server, error) {
 	s, err := p.current(id)
 	if err == nil && !s.InForce() {
-		err = fmt.Errorf("%s is %s; approve it first with `mcptray approve %[1]s`", id, p.row(s).State)
+		err = fmt.Errorf("%s is %s; approve it first %w", id, p.row(s).State, advice.Step{
+			Terminal: "with `mcptray approve " + id + "`",
+			Window:   "under Review",
+		})
 	}
 	return s, err
 }

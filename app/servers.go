@@ -14,6 +14,7 @@ import (
 	"mcptray/app/control"
 	"mcptray/app/transport/wire"
 	"mcptray/auth"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -113,7 +114,7 @@ func (c serverCalls) setSwitch(ctx context.Context, request control.SwitchReques
 	known, tool := c.catalog.Summary(s.ID), request.Tool
 	if tool != "" && s.Approval != nil {
 		if tool = toolNamed(s, known, tool); tool == "" {
-			return fmt.Errorf("%s has no tool named %q; `mcptray show %[1]s` lists its tools", s.ID, request.Tool)
+			return fmt.Errorf("%s has no tool named %q; %w", s.ID, request.Tool, seeTools(s.ID))
 		}
 	}
 	if !request.On {
@@ -165,4 +166,11 @@ func (c serverCalls) cancelStart(_ context.Context, id string) error {
 		return fmt.Errorf("%s is not starting, so there is nothing to cancel", id)
 	}
 	return nil
+}
+
+func seeTools(id string) advice.Step {
+	return advice.Step{
+		Terminal: "`mcptray show " + id + "` lists its tools",
+		Window:   "its Tools tab lists them",
+	}
 }

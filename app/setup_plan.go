@@ -57,7 +57,7 @@ func (u setups) plan(ctx context.Context, asked control.SetupPlan) (*setupPlan, 
 	p, path := &setupPlan{parts: u.parts, SetupPlan: asked, userHome: setup.NewHome(u.home.User)}, setupFileAt(asked.Path)
 	text, err := loadSetup(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return p, fmt.Errorf("there is no file %s; give one that `mcptray export` wrote", path)
+		return p, fmt.Errorf("there is no file %s; give one that %w wrote", path, setup.Exporter)
 	} else if err != nil {
 		return p, err
 	}

@@ -18,6 +18,7 @@ import (
 	"mcptray/app/control/plain"
 	"mcptray/app/launch/packages"
 	"mcptray/app/system/retry"
+	"mcptray/auth/advice"
 )
 
 const (
@@ -188,7 +189,10 @@ func (u updates) pinned(ctx context.Context, id string) (approval.Server, error)
 	case !s.InForce():
 		return s, fmt.Errorf("%s cannot be updated: %s", id, u.row(s).Reason)
 	case lock == nil:
-		return s, fmt.Errorf("%s has no pinned package to update; `mcptray show %[1]s` says what it runs", id)
+		return s, fmt.Errorf("%s has no pinned package to update; %w", id, advice.Step{
+			Terminal: "`mcptray show " + id + "` says what it runs",
+			Window:   "its page says what it runs",
+		})
 	case lock.Kind == packages.Bundle:
 		return s, fmt.Errorf("%s is a bundle; replace %s with the version that you want, and approve that", id, s.Offer.Path)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/oauth2"
 
+	"mcptray/auth/advice"
 	"mcptray/auth/redact"
 )
 
@@ -25,11 +26,18 @@ var (
 const DefaultSecretName = "CLIENT_SECRET"
 
 func (s *Session) signInRequired(cause string) error {
-	return fmt.Errorf("%w: %s; run `mcptray login %s`", ErrSignInRequired, cause, s.config.Server)
+	return fmt.Errorf("%w: %s; %w", ErrSignInRequired, cause, advice.Step{
+		Terminal: "run `mcptray login " + s.config.Server + "`",
+		Window:   "sign in on its page",
+	})
 }
 
 func (s *Session) secretNeeded(cause string) error {
-	return fmt.Errorf("%w: %s; store it with `mcptray secret set %s %s`", ErrClientSecretNeeded, cause, s.config.Server, cmp.Or(s.config.SecretName, DefaultSecretName))
+	name := cmp.Or(s.config.SecretName, DefaultSecretName)
+	return fmt.Errorf("%w: %s; %w", ErrClientSecretNeeded, cause, advice.Step{
+		Terminal: "store it with `mcptray secret set " + s.config.Server + " " + name + "`",
+		Window:   "enter " + name + " on its page",
+	})
 }
 
 // reworded is an error with a text that is safe to show.
@@ -39,6 +47,7 @@ type reworded struct {
 }
 
 func (e *reworded) Error() string { return e.text }
+
 func (e *reworded) Unwrap() error { return e.cause }
 
 // withoutURL drops the URL, query and all, that net/http puts in its errors.

@@ -15,6 +15,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
+
+	"mcptray/auth/advice"
 )
 
 const (
@@ -44,7 +46,7 @@ func (s *Session) identify(ctx context.Context, p *provider, redirect string, sc
 		}
 		return identity{ID: s.config.MetadataURL, Style: oauth2.AuthStyleInParams}, nil
 	case p.RegistrationEndpoint == "":
-		return identity{}, fmt.Errorf("%.200q does not register clients by itself; %s", p.Issuer, s.otherWaysIn(p))
+		return identity{}, fmt.Errorf("%.200q does not register clients by itself; %w", p.Issuer, s.otherWaysIn(p))
 	}
 	binding := digest(s.binding(), p.Issuer, p.TokenEndpoint, redirect, strings.Join(scopes, " "))
 	record, err := load[clientRecord](ctx, s, ClientEntry)
@@ -86,13 +88,16 @@ func (s *Session) statedClient(ctx context.Context, p *provider) (identity, erro
 }
 
 // otherWaysIn tells what a user can do at an issuer that will not register mcptray.
-func (s *Session) otherWaysIn(p *provider) string {
-	var document string
-	if p.ClientIDMetadataDocumentSupported {
-		document = "it takes client metadata documents, so publish one and run `mcptray settings set client-metadata-url URL`, or "
+func (s *Session) otherWaysIn(p *provider) error {
+	ways := fmt.Errorf("create a client there with the redirect URL %s and add its client id to the server's file, or, if the "+
+		"service gives out tokens, add the header `Authorization: Bearer ${keyring:TOKEN}` to the server's file", s.RedirectURL())
+	if !p.ClientIDMetadataDocumentSupported {
+		return ways
 	}
-	return fmt.Sprintf("%screate a client there with the redirect URL %s and add its client id to the server's file, or, if the "+
-		"service gives out tokens, add the header `Authorization: Bearer ${keyring:TOKEN}` to the server's file", document, s.RedirectURL())
+	return fmt.Errorf("it takes client metadata documents, so publish one and %w, or %w", advice.Step{
+		Terminal: "run `mcptray settings set client-metadata-url URL`",
+		Window:   "enter its URL under Settings, Services",
+	}, ways)
 }
 
 // register creates a client at the issuer (RFC 7591).
@@ -115,7 +120,7 @@ func (s *Session) register(ctx context.Context, p *provider, redirect string, sc
 	answer, firstErr := s.postRegistration(ctx, p.RegistrationEndpoint, request)
 	for err := firstErr; err != nil; {
 		if !s.simplifyRegistration(&request, p, err) {
-			return nil, fmt.Errorf("cannot register with %.200q: %w; %s", p.Issuer, firstErr, s.otherWaysIn(p))
+			return nil, fmt.Errorf("cannot register with %.200q: %w; %w", p.Issuer, firstErr, s.otherWaysIn(p))
 		}
 		answer, err = s.postRegistration(ctx, p.RegistrationEndpoint, request)
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net/url"
 	"time"
+
+	"mcptray/auth/advice"
 )
 
 // usableGrant returns the grant to send a request with, which may hold no token.
@@ -93,7 +95,10 @@ func (s *Session) undiscovered(err error) error {
 	c, _ := s.lastChallenge()
 	switch {
 	case s.hasStaticCredential() && s.config.OAuth.ID == "" && c.metadataURL == "":
-		return fmt.Errorf("%w; see `mcptray show %s`, and store a valid one with `mcptray secret set`", ErrRejected, s.config.Server)
+		return fmt.Errorf("%w; %w", ErrRejected, advice.Step{
+			Terminal: "see `mcptray show " + s.config.Server + "`, and store a valid one with `mcptray secret set`",
+			Window:   "enter a valid one on its page",
+		})
 	case errors.Is(err, errNoMetadata):
 		return s.signInRequired("the server wants credentials and does not say which: add its API key header to its file, or try a sign-in")
 	case s.mayGoUnattended():

@@ -11,11 +11,16 @@ import (
 	"runtime"
 	"sync"
 	"time"
+
+	"mcptray/auth/advice"
 )
 
 // Errors of the keyring. Each names the next step.
 var (
-	ErrNotFound  = errors.New("the keyring holds no such value; store it with `mcptray secret set`")
+	ErrNotFound = fmt.Errorf("the keyring holds no such value; %w", advice.Step{
+		Terminal: "store it with `mcptray secret set`",
+		Window:   "enter it under Credentials",
+	})
 	ErrLocked    = errors.New("the keyring is locked or does not answer; unlock it and try again")
 	ErrNoKeyring = errors.New("no OS keyring is available; start one, or write ${env:NAME} in the server's file to take the value from the environment")
 )

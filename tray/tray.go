@@ -64,6 +64,7 @@ func Run(ctx context.Context, options Options) error {
 func run(ctx context.Context, options Options, s screen) error {
 	ctx, quit := context.WithCancel(ctx)
 	defer quit()
+	options.Control.InWindow = true
 	group, ctx := errgroup.WithContext(ctx)
 	t := &tray{Options: options, quit: quit, signIns: map[string]context.CancelFunc{}}
 	click := func(action menu.Action) { go t.click(ctx, action) }

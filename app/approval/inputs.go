@@ -8,6 +8,7 @@ import (
 
 	"mcptray/app/control"
 	"mcptray/auth"
+	"mcptray/auth/advice"
 	"mcptray/auth/origin"
 	"mcptray/discovery"
 )
@@ -84,7 +85,10 @@ func (s Server) Input(name string) (discovery.Input, error) {
 		return input, nil
 	}
 	if name == string(control.SignInToken) {
-		return discovery.Input{}, fmt.Errorf("a sign-in is made with `mcptray login %s`, and deleted with `mcptray logout %[1]s`", s.ID)
+		return discovery.Input{}, advice.Step{
+			Terminal: "a sign-in is made with `mcptray login " + s.ID + "`, and deleted with `mcptray logout " + s.ID + "`",
+			Window:   "a sign-in has no value to type; sign in or out under Credentials",
+		}
 	}
 	return discovery.Input{}, unknownInput(s.ID, name, launch)
 }

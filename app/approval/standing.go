@@ -137,7 +137,7 @@ func (s Server) byCondition(o Observed) (st standing) {
 		st = because(control.Pending, control.SlowToStart, o.Progress)
 		st.why.Count, st.connecting = int(o.StartingFor.Seconds()), true
 	case o.Failure != nil:
-		st = because(control.Failing, control.ServerFailed, o.Failure.Error())
+		st = standing{state: control.Failing, why: control.Because(control.ServerFailed, o.Failure)}
 	case !o.Listed:
 		st = because(control.Pending, control.FirstConnection, o.Progress)
 		st.connecting = true
@@ -182,7 +182,7 @@ func (s Server) wanted(o Observed) (control.Reason, control.Attention) {
 	case o.Want == WantSignIn:
 		return control.Reason{Cause: control.SignInNeeded}, control.SignIn
 	case errors.Is(o.Failure, auth.ErrLocked), errors.Is(o.Failure, auth.ErrNoKeyring):
-		return control.Reason{Cause: control.KeyringAway, Detail: o.Failure.Error()}, control.Unlock
+		return control.Because(control.KeyringAway, o.Failure), control.Unlock
 	case o.Want == WantCredential:
 		if names = Without(a.Secrets, ClientIDName); len(names) > 0 {
 			return refused("server", names...)

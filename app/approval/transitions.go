@@ -8,6 +8,7 @@ import (
 
 	"mcptray/app/approval/pins"
 	"mcptray/app/control"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -16,7 +17,10 @@ type Transition func(Server) (Server, error)
 
 // NotApproved is the error for what can be done only to an approved server.
 func (s Server) NotApproved() error {
-	return fmt.Errorf("%s is not approved; run `mcptray approve %[1]s` first", s.ID)
+	return fmt.Errorf("%s is not approved; %w", s.ID, advice.Step{
+		Terminal: "run `mcptray approve " + s.ID + "` first",
+		Window:   "approve it under Review first",
+	})
 }
 
 // OfApproved makes a transition that is only for approved servers. Change may alter the Approval that it is given.
@@ -66,8 +70,10 @@ func Reject(held []pins.Change) Transition {
 		if s.Approval == nil {
 			s.Refusal = Rejected
 		} else if s.Dismissed = s.Question(held); s.Dismissed == "" {
-			return s, fmt.Errorf("%s is approved and asks for nothing; `mcptray revoke %[1]s` withdraws the approval, "+
-				"and `mcptray disable %[1]s` switches it off", s.ID)
+			return s, fmt.Errorf("%s is approved and asks for nothing; %w", s.ID, advice.Step{
+				Terminal: "`mcptray revoke " + s.ID + "` withdraws the approval, and `mcptray disable " + s.ID + "` switches it off",
+				Window:   "revoke it or switch it off on its page",
+			})
 		}
 		return s, nil
 	}
@@ -82,7 +88,10 @@ func Revoke(s Server) (Server, error) {
 	case s.Refusal != "":
 		return s, fmt.Errorf("%s is rejected, so there is nothing to revoke; delete its file to take it off the list", s.ID)
 	}
-	return s, fmt.Errorf("%s is not approved, so there is nothing to revoke; `mcptray reject %[1]s` stops the asking", s.ID)
+	return s, fmt.Errorf("%s is not approved, so there is nothing to revoke; %w", s.ID, advice.Step{
+		Terminal: "`mcptray reject " + s.ID + "` stops the asking",
+		Window:   "reject it under Review to stop the asking",
+	})
 }
 
 // Cleared notes that nothing is left of a revoked approval.

@@ -61,6 +61,8 @@ type Change struct {
 	Diff string `json:"diff,omitempty"`
 	// Note says what is left for the user to do, such as restarting the client.
 	Note string `json:"note,omitempty"`
+	// CanRestore says that the client has been left with entries which Manager.RestoreOriginals would undo.
+	CanRestore bool `json:"can_restore,omitempty"`
 	// Backup is the copy of the file from before an edit that was made.
 	Backup string `json:"backup,omitempty"`
 }

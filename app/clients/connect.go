@@ -209,7 +209,9 @@ func (m *Manager) remove(id string, book *ledger, save func(*draft, connection) 
 			if err != nil {
 				return Change{}, err
 			}
-			change := d.change(m.originalsNote(book, d))
+			note := m.originalsNote(book, d)
+			change := d.change(note)
+			change.CanRestore = note != ""
 			change.Backup, err = save(d, record)
 			return change, err
 		})
@@ -259,12 +261,11 @@ func draftRemove(s site, record connection) (*draft, error) {
 }
 
 func (m *Manager) originalsNote(book *ledger, d *draft) string {
-	restore := "; `mcptray clients restore " + d.id + "` puts the originals back."
 	switch {
 	case len(book.removedFrom(d.site)) > 0:
-		return "The servers that an import took out of it are still out" + restore
+		return "The servers that an import took out of it are still out, until you restore the originals."
 	case len(m.inPlaceIn(d)) > 0:
-		return "Its own servers still run through mcptray" + restore
+		return "Its own servers still run through mcptray, until you restore the originals."
 	}
 	return ""
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcptray/app/system/home"
+	"mcptray/auth/advice"
 )
 
 // Options configure a Manager. But for Home, a zero value means this machine.
@@ -94,7 +95,10 @@ func find(id string) (*client, error) {
 	if len(similar) > 0 {
 		return nil, fmt.Errorf("no client has the id %q; did you mean %s?", id, strings.Join(similar, " or "))
 	}
-	return nil, fmt.Errorf("no client has the id %q; `mcptray clients list` shows the ids", id)
+	return nil, fmt.Errorf("no client has the id %q; %w", id, advice.Step{
+		Terminal: "`mcptray clients list` shows the ids",
+		Window:   "choose one under Clients",
+	})
 }
 
 // site is the file that a client uses on this machine.

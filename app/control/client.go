@@ -12,12 +12,15 @@ import (
 	"syscall"
 
 	"mcptray/app/system/ipc"
+	"mcptray/auth/advice"
 )
 
 // Client reaches the gateway of one home. It holds no connection between calls.
 type Client struct {
 	// Socket is the home's control socket.
 	Socket string
+	// InWindow is set by the window and the tray. Their errors and advice then name no command.
+	InWindow bool
 }
 
 // Call makes the call and waits for its result.
@@ -42,6 +45,9 @@ func (r Route[In, Out]) exchange(
 	ctx context.Context, c Client, in In, progress func(Progress), event func(Event),
 ) (out Out, err error) {
 	req := request{API: API, Method: string(r), Bus: os.Getenv("DBUS_SESSION_BUS_ADDRESS"), Env: os.Environ()}
+	if req.InWindow = c.InWindow; c.InWindow {
+		defer func() { err = inWindow(err) }()
+	}
 	attachment, attached := any(in).([]byte)
 	if req.Size = len(attachment); !attached {
 		req.Params, err = json.Marshal(in)
@@ -103,4 +109,18 @@ func (c Client) dial(ctx context.Context) (net.Conn, error) {
 		return nil, stuck(0)
 	}
 	return nil, ErrNotRunning
+}
+
+// reworded is an error of the caller's own side, in the window's words.
+type reworded struct{ error }
+
+func (r reworded) Error() string { return advice.InWindow(r.error) }
+
+func (r reworded) Unwrap() error { return r.error }
+
+func inWindow(err error) error {
+	if errors.As(err, new(advice.Step)) {
+		return reworded{err}
+	}
+	return err
 }

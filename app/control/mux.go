@@ -85,6 +85,7 @@ func (m *Mux) answer(ctx context.Context, conn net.Conn) {
 		s.fail(err)
 		return
 	}
+	s.inWindow = req.InWindow
 	if req.Method == pingMethod {
 		s.send(reply[None]{Done: true})
 		return
@@ -134,6 +135,8 @@ func CallerEnv(ctx context.Context) []string {
 type streamKey struct{}
 
 type stream struct {
+	inWindow bool
+
 	mu    sync.Mutex
 	lines *json.Encoder
 }
@@ -145,7 +148,13 @@ func (s *stream) send(line any) {
 	_ = s.lines.Encode(line)
 }
 
-func (s *stream) fail(err error) { s.send(reply[None]{Error: toRemote(err)}) }
+func (s *stream) fail(err error) { s.send(reply[None]{Error: toRemote(err, s.inWindow)}) }
+
+// Word gives the text of an error or of an advice.Step, for the caller whose call ctx belongs to.
+func Word(ctx context.Context, err error) string {
+	s, ok := ctx.Value(streamKey{}).(*stream)
+	return word(err, ok && s.inWindow)
+}
 
 // Report sends progress to the caller whose call ctx belongs to, if any.
 func Report(ctx context.Context, p Progress) { emit(ctx, reply[None]{Progress: &p}) }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"mcptray/auth/advice"
 )
 
 // Cause says why a server is in its state.
@@ -42,6 +44,17 @@ type Reason struct {
 	Names  []string `json:"names,omitempty"`
 	Count  int      `json:"count,omitempty"`
 	Detail string   `json:"detail,omitempty"`
+	// WindowDetail stands in for a Detail that names a command.
+	WindowDetail string `json:"window_detail,omitempty"`
+}
+
+// Because is the reason for which an error is the detail.
+func Because(cause Cause, err error) Reason {
+	reason := Reason{Cause: cause, Detail: err.Error()}
+	if inWindow := advice.InWindow(err); inWindow != reason.Detail {
+		reason.WindowDetail = inWindow
+	}
+	return reason
 }
 
 // Sentence says what is the matter, and names no command. It is for an interface that has buttons.
@@ -49,6 +62,7 @@ func (r Reason) Sentence() string {
 	if r.Cause == ChangesHeld { // the buttons say "blocked", and the command line has always said "held"
 		return "it changed what it tells models, which is blocked until you accept it"
 	}
+	r.Detail = cmp.Or(r.WindowDetail, r.Detail)
 	sentence, _ := r.words("")
 	return sentence
 }

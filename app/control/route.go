@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 
+	"mcptray/auth/advice"
 	"mcptray/pattern"
 )
 
@@ -34,8 +35,14 @@ type Progress struct {
 
 // Errors that callers tell apart.
 var (
-	ErrNotRunning   = errors.New("mcptray is not running; start it with `mcptray` or `mcptray serve`")
-	ErrOtherVersion = errors.New("another version of mcptray is running; run `mcptray quit` and try again (clients reconnect by themselves)")
+	ErrNotRunning = fmt.Errorf("mcptray is not running; %w", advice.Step{
+		Terminal: "start it with `mcptray` or `mcptray serve`",
+		Window:   "start it, and try again",
+	})
+	ErrOtherVersion = fmt.Errorf("another version of mcptray is running; %w (clients reconnect by themselves)", advice.Step{
+		Terminal: "run `mcptray quit` and try again",
+		Window:   "quit it from its menu, and start this one",
+	})
 	// ErrStuck comes with the next step.
 	ErrStuck = errors.New("the gateway is running but does not answer")
 	// ErrStale means that the subject of a review changed after it was shown.
@@ -52,8 +59,10 @@ type request struct {
 	// Bus is the caller's D-Bus address, for a gateway that a client started without one.
 	Bus string `json:"bus,omitempty"`
 	// Env is the caller's environment. It may hold secrets, so it is never logged or stored.
-	Env    []string        `json:"env,omitempty"`
-	Params json.RawMessage `json:"params"`
+	Env []string `json:"env,omitempty"`
+	// InWindow asks for messages that name no command.
+	InWindow bool            `json:"in_window,omitempty"`
+	Params   json.RawMessage `json:"params"`
 	// Size counts the bytes that follow the line, for a route that takes a []byte.
 	Size int `json:"size,omitempty"`
 }
@@ -84,14 +93,22 @@ type remoteError struct {
 }
 
 func (e *remoteError) Error() string { return e.Message }
+
 func (e *remoteError) Unwrap() error { return errorCodes()[e.Code] }
 
-func toRemote(err error) *remoteError {
-	remote := &remoteError{Message: err.Error()}
+func toRemote(err error, inWindow bool) *remoteError {
+	remote := &remoteError{Message: word(err, inWindow)}
 	for code, known := range errorCodes() {
 		if errors.Is(err, known) {
 			remote.Code = code
 		}
 	}
 	return remote
+}
+
+func word(err error, inWindow bool) string {
+	if inWindow {
+		return advice.InWindow(err)
+	}
+	return err.Error()
 }

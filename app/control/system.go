@@ -157,4 +157,16 @@ type Check struct {
 	Verdict Verdict `json:"verdict"`
 	Detail  string  `json:"detail,omitempty"`
 	Fix     string  `json:"fix,omitempty"`
+	// Open is the page that has the buttons for it, or Button the one that it needs.
+	Open   Destination `json:"open,omitzero"`
+	Button FixButton   `json:"button,omitempty"`
 }
+
+// FixButton is a step of a fix that belongs to no page.
+type FixButton string
+
+// The buttons.
+const (
+	QuitButton     FixButton = "quit"
+	ShowIconButton FixButton = "show-icon"
+)

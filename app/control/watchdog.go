@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcptray/app/system/ipc"
+	"mcptray/auth/advice"
 )
 
 const (
@@ -67,8 +68,10 @@ func stuck(pid int) error {
 	if pid == 0 || runtime.GOOS == "windows" {
 		return fmt.Errorf("%w; end its process and try again", ErrStuck)
 	}
-	return fmt.Errorf("%w; if it is suspended, `kill -CONT %d` resumes it; otherwise end it with `kill -KILL %[2]d`",
-		ErrStuck, pid)
+	return fmt.Errorf("%w; %w", ErrStuck, advice.Step{
+		Terminal: fmt.Sprintf("if it is suspended, `kill -CONT %d` resumes it; otherwise end it with `kill -KILL %[1]d`", pid),
+		Window:   fmt.Sprintf("end its process, number %d, in your system's monitor", pid),
+	})
 }
 
 // PID returns the gateway's process id as this process sees it, which in a container differs from the one in its

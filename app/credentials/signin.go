@@ -12,6 +12,7 @@ import (
 	"mcptray/app/store"
 	"mcptray/app/transport/wire"
 	"mcptray/auth"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -147,7 +148,7 @@ func (r Remote) Login(ctx context.Context, prompt func(auth.Prompt), options aut
 		if ctx.Err() == nil {
 			r.noteRefusal(err)
 		}
-		return errors.New(r.account.Masker.Text(err.Error()))
+		return advice.Step{Terminal: r.account.Masker.Text(err.Error()), Window: r.account.Masker.Text(advice.InWindow(err))}
 	}
 	return r.changedUser()
 }

@@ -22,6 +22,7 @@ import (
 	"mcptray/app/launch/sandbox/confine"
 	"mcptray/app/system/home"
 	"mcptray/app/system/proc"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -138,7 +139,10 @@ func (l Launcher) confined(command proc.Command, plan sandbox.Plan, log *sandbox
 	command.Start = func(cmd *exec.Cmd) error {
 		err := confine.Start(cmd, plan, log)
 		if errors.Is(err, confine.ErrUnavailable) {
-			return fmt.Errorf("it was approved confined, but %w; `mcptray configure %s --sandbox off` gives it full access", err, l.ID)
+			return fmt.Errorf("it was approved confined, but %w; %w", err, advice.Step{
+				Terminal: "`mcptray configure " + l.ID + " --sandbox off` gives it full access",
+				Window:   "unticking “Run it in the sandbox” on its page gives it full access",
+			})
 		}
 		return err
 	}

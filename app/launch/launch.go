@@ -17,6 +17,7 @@ import (
 	"mcptray/app/system/home"
 	"mcptray/app/system/proc"
 	"mcptray/app/transport/upstream"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -136,7 +137,10 @@ func (l Launcher) addProcess(ctx context.Context, target *Target, filled discove
 // Remote returns the credentials of a remote server, for signing in or out. Env is looked in for ${env:} values.
 func (l Launcher) Remote(ctx context.Context, env []string) (credentials.Remote, error) {
 	if l.Approval.Launch.URL == "" {
-		return credentials.Remote{}, fmt.Errorf("%s is a local command, which has no sign-in; `mcptray secret list` shows its credentials", l.ID)
+		return credentials.Remote{}, fmt.Errorf("%s is a local command, which has no sign-in; %w", l.ID, advice.Step{
+			Terminal: "`mcptray secret list` shows its credentials",
+			Window:   "its page shows its values",
+		})
 	}
 	filled, err := (&values{Launcher: l, ctx: ctx, caller: Caller{Env: env}}).fill()
 	if err != nil {

@@ -22,6 +22,7 @@ import (
 
 	"mcptray/app/clients/toolrule"
 	"mcptray/app/launch/packages"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -104,7 +105,7 @@ func (f File) Encode() ([]byte, error) {
 }
 
 // ErrNoSetup marks a text that does not claim to be a set-up.
-var ErrNoSetup = errors.New("it is no set-up; give a file that `mcptray export` wrote")
+var ErrNoSetup = fmt.Errorf("it is no set-up; give a file that %w wrote", Exporter)
 
 // Decode reads JSON, which may have comments. A server that cannot be read harms no other, and Wanted gives its fault.
 // A profile that cannot be read is an error, since without it a client would get more than was meant.
@@ -228,5 +229,11 @@ func explain(err error, text []byte) error {
 	case errors.Is(err, json.ErrUnknownName):
 		return fmt.Errorf("%s is unknown; check its spelling", place(fault.JSONPointer, fault.ByteOffset))
 	}
-	return fmt.Errorf("%s has the wrong kind of value; write it as `mcptray export` does", place(fault.JSONPointer, fault.ByteOffset))
+	return fmt.Errorf("%s has the wrong kind of value; write it as %w does", place(fault.JSONPointer, fault.ByteOffset), Exporter)
+}
+
+// Exporter names what writes a set-up, within an error.
+var Exporter = advice.Step{
+	Terminal: "`mcptray export`",
+	Window:   "an export under Settings",
 }

@@ -2,20 +2,23 @@ package setup
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"mcptray/app/control"
+	"mcptray/auth/advice"
 )
 
 func (f File) checkProfiles() error {
 	for _, client := range slices.Sorted(maps.Keys(f.Profiles)) {
 		p := f.Profiles[client]
 		if client == "" {
-			return errors.New("a profile has no client's id; `mcptray clients list` shows them")
+			return fmt.Errorf("a profile has no client's id; %w", advice.Step{
+				Terminal: "`mcptray clients list` shows them",
+				Window:   "add one in the file, or take the profile out",
+			})
 		} else if !slices.Contains([]string{"", "all", "search"}, p.Mode) {
 			return fmt.Errorf(`the "mode" of the profile %.200q must be "all" or "search"`, client)
 		}

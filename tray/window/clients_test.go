@@ -82,6 +82,19 @@ func TestConnectImportAndTheWayBack(t *testing.T) {
 	equal(t, "the file", g.read(cursorConfig), original)
 }
 
+func TestAnEntryThatStaysIsExplainedWithoutCommands(t *testing.T) {
+	g := newGateway(t)
+	g.write(cursorConfig, g.tools("notes", "read").config("notes"))
+	ask(g, control.SetProfile, control.Profile{Client: "cursor", ReadOnly: true})
+	u := g.open(control.ClientsScreen, "cursor")
+	u.tap("Migrate…")
+	u.sees("the client's profile limits notes; edit the profile under Clients, then import again")
+	u.tap("Cancel")
+	u.row("Clients", otherClient)
+	u.tap("New profile…", "Save")
+	u.sees("a profile needs a client's id; type one first")
+}
+
 func TestMarkAValueSecretInTheImport(t *testing.T) {
 	g := newGateway(t)
 	g.write(cursorConfig, `{"mcpServers": {"notes": {"command": "notes", "disabled": true, "env": {"REGION": "north"}}}}`)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"mcptray/app/control"
 	"mcptray/tray/window/ui"
@@ -113,9 +114,7 @@ func (s *settings) general(now control.Settings, status control.Status) ui.Objec
 			ui.Fact("Running since", ui.Text(moment(status.Started))))),
 		ui.Flow(
 			ui.NewButton("Run setup again", func() { w.goTo(control.WelcomeScreen, "") }),
-			ui.NewButton("Quit…", func() {
-				confirm("Quit "+w.Title+"?", "Every server stops. A client that needs one starts the gateway again.", "Quit", w.quit)
-			}),
+			s.quitButton(),
 			ui.NewButton("Uninstall…", w.uninstall)),
 	)
 }
@@ -208,20 +207,29 @@ func (s *settings) doctor(diagnosis control.Diagnosis) ui.Object {
 	)
 }
 
-// story leads from a check of a server or client to its page, where buttons take the place of the check's commands.
+// story says what a check found. A page or a button takes the place of the commands that mend it at a terminal.
 func (s *settings) story(c control.Check) ui.Object {
-	kind, id, _ := strings.Cut(c.Name, " ")
-	where := map[string]control.Screen{"server": control.ServersScreen, "client": control.ClientsScreen, "clients": control.ClientsScreen}[kind]
-	servers := s.w.overview.value.Servers
-	if i := slices.IndexFunc(servers, func(s control.Server) bool { return s.ID == id }); i >= 0 && kind == "server" {
-		c.Detail = strings.Replace(c.Detail, servers[i].Reason, servers[i].Why.Sentence(), 1)
-	}
 	name := cmp.Or(map[string]string{"descriptors": "Servers' files", "http": "HTTP"}[c.Name], capital(c.Name))
-	found := ui.Column(2, ui.Strong(name), ui.When(c.Detail != "", ui.Hint(c.Detail)))
-	if where == "" || c.Verdict == control.Fine {
-		return ui.Column(2, found, ui.Paragraph(c.Fix))
+	fix, button := c.Fix, ui.Object(nil)
+	switch {
+	case c.Verdict == control.Fine:
+	case c.Open.Screen != "":
+		fix, button = "", ui.NewButton("Show", func() { s.w.goTo(c.Open.Screen, c.Open.Subject) })
+	case c.Button == control.QuitButton:
+		button = s.quitButton()
+	case c.Button == control.ShowIconButton:
+		button = ui.NewButton("Show the icon", func() {
+			s.w.link.start()
+			s.w.after(time.Second, s.diagnosis.reload)
+		})
 	}
-	return ui.TopRow(ui.Grow(found), ui.NewButton("Show", func() { s.w.goTo(where, id) }))
+	return ui.TopRow(ui.Grow(ui.Column(2, ui.Strong(name), ui.When(c.Detail != "", ui.Hint(c.Detail)), ui.Paragraph(fix))), button)
+}
+
+func (s *settings) quitButton() ui.Object {
+	return ui.NewButton("Quit…", func() {
+		confirm("Quit "+s.w.Title+"?", "Every server stops. A client that needs one starts the gateway again.", "Quit", s.w.quit)
+	})
 }
 
 func (w *Window) quit() { act(w, control.Quit, control.None{}, nil) }

@@ -86,6 +86,9 @@ func (u *user) sees(texts ...string) {
 	for _, text := range texts {
 		u.until(fmt.Sprintf("%q", text), func() bool { return strings.Contains(u.text(), text) })
 	}
+	if shown := u.text(); strings.Contains(shown, "`mcptray") {
+		u.t.Errorf("the window sends the user to a terminal:\n%s", shown)
+	}
 }
 
 func (u *user) seesNo(text string) {

@@ -11,6 +11,7 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 
+	"mcptray/app"
 	"mcptray/app/control"
 	"mcptray/tray/window/ui"
 )
@@ -96,6 +97,7 @@ func Known(name control.Screen) bool {
 // Open shows the window and starts to follow the gateway.
 func Open(app fyne.App, options Options) *Window {
 	app.Settings().SetTheme(ui.Theme(options.Theme))
+	options.Client.InWindow = true
 	ctx, cancel := context.WithCancel(context.Background())
 	w := &Window{
 		Options: options, app: app, frame: app.NewWindow(options.Title), ctx: ctx,

@@ -16,6 +16,7 @@ import (
 
 	"mcptray/app/approval"
 	"mcptray/app/store"
+	"mcptray/auth/advice"
 	"mcptray/discovery"
 )
 
@@ -80,7 +81,10 @@ func (b *Book) Get(id string) (approval.Server, error) {
 			return approval.Server{}, fmt.Errorf("no server has the id %q; did you mean %q?", id, s.ID)
 		}
 	}
-	return approval.Server{}, fmt.Errorf("no server has the id %q; `mcptray list` shows the ids", id)
+	return approval.Server{}, fmt.Errorf("no server has the id %q; %w", id, advice.Step{
+		Terminal: "`mcptray list` shows the ids",
+		Window:   "it may just have been removed",
+	})
 }
 
 // Has reports whether an id is in use.

@@ -196,6 +196,9 @@ func sayChanged(out *terminal.Printer, changes []clients.Change, verb string) {
 		if verb != "" && change.Diff != "" {
 			out.Say("%s %s.%s", verb, change.Client, words.Only(change.Note != "", " "+change.Note))
 		}
+		if verb != "" && change.CanRestore {
+			out.Say("`mcptray clients restore %s` puts the originals back.", change.Client)
+		}
 	}
 }
 

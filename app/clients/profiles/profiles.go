@@ -3,7 +3,6 @@
 package profiles
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +11,7 @@ import (
 	"mcptray/app/catalog"
 	"mcptray/app/control"
 	"mcptray/app/store"
+	"mcptray/auth/advice"
 )
 
 const allTools, searchTools = "all", "search"
@@ -63,7 +63,10 @@ func (p *Profiles) All() (all []control.Profile) {
 // Set replaces a client's profile.
 func (p *Profiles) Set(profile control.Profile) error {
 	if profile.Client == "" {
-		return errors.New("a profile needs a client's id; `mcptray clients list` shows them")
+		return fmt.Errorf("a profile needs a client's id; %w", advice.Step{
+			Terminal: "`mcptray clients list` shows them",
+			Window:   "type one first",
+		})
 	} else if profile.Mode != "" && profile.Mode != allTools && profile.Mode != searchTools {
 		return fmt.Errorf("there is no tool mode called %q; choose all or search", profile.Mode)
 	}
