@@ -35,22 +35,22 @@ type authorization struct {
 
 // browserFlow signs in with an authorization code and PKCE.
 func (s *Session) browserFlow(ctx context.Context, p *provider, scopes []string, prompt func(Prompt)) error {
-	if err := s.checkEndpoint(p.AuthorizationEndpoint); err != nil {
+	if err := s.server.checkEndpoint(p.AuthorizationEndpoint); err != nil {
 		return err
 	}
 	if !printable(p.AuthorizationEndpoint) {
 		return errUnprintable
 	}
-	if p.published && s.config.OAuth.AuthURL == "" && !slices.Contains(p.CodeChallengeMethodsSupported, "S256") {
+	if p.published && s.server.config.OAuth.AuthURL == "" && !slices.Contains(p.CodeChallengeMethodsSupported, "S256") {
 		return fmt.Errorf("%.200q does not say that it supports PKCE; if it does, as Microsoft Entra does, state its "+
 			"authorization endpoint in the server's file: %.300q", p.Issuer, p.AuthorizationEndpoint)
 	}
-	callback, err := s.listenForCallback(ctx)
+	callback, err := s.server.listenForCallback(ctx)
 	if err != nil {
 		return err
 	}
 	defer callback.close()
-	client, err := s.identify(ctx, p, callback.url, p.withOfflineAccess(scopes))
+	client, err := s.issuer.identify(ctx, p, callback.url, p.withOfflineAccess(scopes))
 	if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func (a *authorization) scopeAdvice(refused *refusal) string {
 func (s *Session) judge(ctx context.Context, a *authorization, response url.Values) outcome {
 	var refused *refusal
 	if response.Has("error") {
-		refused = s.refusal(http.StatusBadRequest, response.Get("error"), response.Get("error_description"))
+		refused = s.secrets.refusal(http.StatusBadRequest, response.Get("error"), response.Get("error_description"))
 	}
 	// Some issuers leave their name out of a refusal. Asking the same one again is safe whoever answered.
 	misnamed := a.provider.checkIssuer(response)
@@ -167,10 +167,10 @@ func (s *Session) judge(ctx context.Context, a *authorization, response url.Valu
 	case refused != nil:
 		return outcome{err: fmt.Errorf("%w: %w%s", errNotGranted, refused, a.scopeAdvice(refused))}
 	}
-	s.keepSecrets(response.Get("code"))
-	g := s.newGrant(a.provider, a.client, a.scopes)
+	s.secrets.keep(response.Get("code"))
+	g := s.server.newGrant(a.provider, a.client, a.scopes)
 	g.Resource = a.resources[0]
-	signedIn, err := s.obtainToken(ctx, g, url.Values{
+	signedIn, err := s.issuer.obtainToken(ctx, g, url.Values{
 		"grant_type": {GrantAuthorizationCode}, "code": {response.Get("code")},
 		"redirect_uri": {a.redirect}, "code_verifier": {a.verifier},
 	})

@@ -23,13 +23,13 @@ const (
 	firstCallbackPort, callbackPorts = 20000, 10000
 )
 
-// RedirectURL is where the browser returns after a sign-in. Unless the descriptor fixes it, it is the same each
+// redirectURL is where the browser returns after a sign-in. Unless the descriptor fixes it, it is the same each
 // time for one server in one home, so it can be entered at an issuer.
-func (s *Session) RedirectURL() string {
+func (s *approvedServer) redirectURL() string {
 	return cmp.Or(s.config.OAuth.RedirectURL, "http://"+s.callbackAddress()+callbackPath)
 }
 
-func (s *Session) callbackAddress() string {
+func (s *approvedServer) callbackAddress() string {
 	sum := crc32.ChecksumIEEE([]byte(s.config.Vault.namespace + "/" + s.config.Server))
 	return fmt.Sprint("127.0.0.1:", firstCallbackPort+sum%callbackPorts)
 }
@@ -49,14 +49,14 @@ type outcome struct {
 	err      error
 }
 
-func (s *Session) listenForCallback(ctx context.Context) (*callback, error) {
-	address, err := parseWebURL(s.RedirectURL())
+func (s *approvedServer) listenForCallback(ctx context.Context) (*callback, error) {
+	address, err := parseWebURL(s.redirectURL())
 	if err != nil || address.Scheme != "http" || !origin.IsLoopback(address.Hostname()) {
 		return nil, fmt.Errorf("the browser can return only to an http address on this machine, such as http://localhost:8080/callback; "+
-			"enter one at the sign-in service, and put it in the server's file in place of %.200q", s.RedirectURL())
+			"enter one at the sign-in service, and put it in the server's file in place of %.200q", s.redirectURL())
 	}
 	c := &callback{
-		url: s.RedirectURL(), path: cmp.Or(address.Path, "/"), state: rand.Text(),
+		url: s.redirectURL(), path: cmp.Or(address.Path, "/"), state: rand.Text(),
 		responses: make(chan url.Values), outcomes: make(chan outcome, 1),
 	}
 	listeners, err := listenAt(ctx, address.Hostname(), cmp.Or(address.Port(), "0"))

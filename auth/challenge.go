@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 )
@@ -48,25 +49,44 @@ func challengeHeaders(resp *http.Response) []string {
 	return slices.Concat(resp.Header.Values("WWW-Authenticate"), resp.Header.Values("X-Amzn-Remapped-WWW-Authenticate"))
 }
 
+// demands remembers what the server has asked for.
+type demands struct {
+	mu        sync.Mutex
+	challenge *challenge // the server's last 401
+	stepUp    []string   // scopes that the server missed
+}
+
 // note keeps what a challenge says for the next sign-in.
-func (s *Session) note(c *challenge) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (d *demands) note(c *challenge) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 	if c.insufficientScope {
-		s.stepUp = union(s.stepUp, c.scopes)
+		d.stepUp = union(d.stepUp, c.scopes)
 	}
 	if !c.insufficientScope || c.metadataURL != "" {
-		s.challenge = c
+		d.challenge = c
 	}
 }
 
-func (s *Session) lastChallenge() (c challenge, seen bool) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.challenge == nil {
+func (d *demands) lastChallenge() (c challenge, seen bool) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.challenge == nil {
 		return c, false
 	}
-	return *s.challenge, true
+	return *d.challenge, true
+}
+
+func (d *demands) missedScopes() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.stepUp
+}
+
+func (d *demands) forgetScopes() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.stepUp = nil
 }
 
 // elicitChallenge asks the server without a token, as some name their metadata
@@ -74,10 +94,10 @@ func (s *Session) lastChallenge() (c challenge, seen bool) {
 func (s *Session) elicitChallenge(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, metadataTimeout)
 	defer cancel()
-	for _, path := range s.endpointPaths() {
+	for _, path := range s.server.endpointPaths() {
 		for _, method := range []string{http.MethodPost, http.MethodGet} {
-			if refused, _ := s.newCarrier().probe(ctx, method, rootOf(s.url)+path, "", ""); refused != nil {
-				s.note(refused)
+			if refused, _ := s.newCarrier().probe(ctx, method, rootOf(s.server.url)+path, "", ""); refused != nil {
+				s.demands.note(refused)
 				return
 			}
 		}
@@ -87,20 +107,18 @@ func (s *Session) elicitChallenge(ctx context.Context) {
 // scopesFor picks the scopes to ask p for: the descriptor's, or else the
 // server's, with those asked for before and those that the server has missed.
 func (s *Session) scopesFor(p *provider) []string {
-	c, _ := s.lastChallenge()
-	scopes := s.config.OAuth.Scopes
+	c, _ := s.demands.lastChallenge()
+	scopes := s.server.config.OAuth.Scopes
 	if len(scopes) == 0 {
 		scopes = c.scopes
 	}
 	if len(scopes) == 0 {
 		scopes = p.resourceScopes
 	}
-	if g := s.grant.Load(); g != nil && g.Issuer == p.Issuer {
+	if g := s.tokens.grant.Load(); g != nil && g.Issuer == p.Issuer {
 		scopes = union(scopes, g.Asked)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return union(scopes, s.stepUp)
+	return union(scopes, s.demands.missedScopes())
 }
 
 func union(lists ...[]string) []string {

@@ -74,7 +74,7 @@ func TestServerWithOnlyItsIssuersMetadata(t *testing.T) {
 func TestServerThatBreaksOnAnExpiredToken(t *testing.T) {
 	p, f := newProvider(t, habits{register: registers("")})
 	s := f.signedIn()
-	expired := "Bearer " + s.grant.Load().Access
+	expired := "Bearer " + s.tokens.grant.Load().Access
 	age(t, s)
 	f.config.Base = interceptor(func(r *http.Request) (*http.Response, error) {
 		if r.Header.Get("Authorization") == expired {

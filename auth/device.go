@@ -18,47 +18,47 @@ func (s *Session) deviceFlow(ctx context.Context, p *provider, scopes []string, 
 	if p.DeviceEndpoint == "" {
 		return errors.New("the service offers no sign-in with a code; use the browser, or state its device endpoint in the server's file")
 	}
-	if err := s.checkEndpoint(p.DeviceEndpoint); err != nil {
+	if err := s.server.checkEndpoint(p.DeviceEndpoint); err != nil {
 		return err
 	}
 	scopes = p.withOfflineAccess(scopes)
-	client, err := s.identify(ctx, p, "", scopes)
+	client, err := s.issuer.identify(ctx, p, "", scopes)
 	if err != nil {
 		return err
 	}
-	g := s.newGrant(p, client, scopes)
-	config := oauth2.Config{ClientID: client.ID, ClientSecret: s.clientSecret(&g), Scopes: scopes, Endpoint: oauth2.Endpoint{
+	g := s.server.newGrant(p, client, scopes)
+	config := oauth2.Config{ClientID: client.ID, ClientSecret: s.server.clientSecret(&g), Scopes: scopes, Endpoint: oauth2.Endpoint{
 		DeviceAuthURL: p.DeviceEndpoint, TokenURL: p.TokenEndpoint, AuthStyle: client.Style,
 	}}
-	code, err := s.requestDeviceCode(ctx, config, g.Resource)
-	if err != nil && refusesResource(s.issuerError(p.DeviceEndpoint, err)) {
+	code, err := s.issuer.requestDeviceCode(ctx, config, g.Resource)
+	if err != nil && refusesResource(s.secrets.issuerError(p.DeviceEndpoint, err)) {
 		g.Resource = ""
-		code, err = s.requestDeviceCode(ctx, config, g.Resource)
+		code, err = s.issuer.requestDeviceCode(ctx, config, g.Resource)
 	}
 	if err != nil {
-		return s.issuerError(p.DeviceEndpoint, err)
+		return s.secrets.issuerError(p.DeviceEndpoint, err)
 	}
-	s.keepSecrets(code.DeviceCode)
+	s.secrets.keep(code.DeviceCode)
 	page := cmp.Or(code.VerificationURIComplete, code.VerificationURI)
-	if err := s.checkEndpoint(page); err != nil {
+	if err := s.server.checkEndpoint(page); err != nil {
 		return err
 	}
 	if !printable(page) || !printable(code.UserCode) {
 		return errUnprintable
 	}
 	prompt(Prompt{URL: page, UserCode: code.UserCode})
-	token, err := config.DeviceAccessToken(s.issuerContext(ctx), code, resourceOption(g.Resource)...)
+	token, err := config.DeviceAccessToken(s.issuer.withClient(ctx), code, resourceOption(g.Resource)...)
 	if err != nil && passed(code.Expiry) {
 		return errLoginTimeout
 	} else if err != nil {
-		return s.issuerError(p.TokenEndpoint, err)
+		return s.secrets.issuerError(p.TokenEndpoint, err)
 	}
 	return s.complete(ctx, g.withToken(token))
 }
 
 // requestDeviceCode adds the client's secret, which RFC 8628 asks for and
 // x/oauth2 leaves out.
-func (s *Session) requestDeviceCode(ctx context.Context, config oauth2.Config, resource string) (*oauth2.DeviceAuthResponse, error) {
+func (ic *issuerCaller) requestDeviceCode(ctx context.Context, config oauth2.Config, resource string) (*oauth2.DeviceAuthResponse, error) {
 	params := resourceOption(resource)
 	var authorization string
 	switch {
@@ -70,7 +70,7 @@ func (s *Session) requestDeviceCode(ctx context.Context, config oauth2.Config, r
 	}
 	ctx, cancel := context.WithTimeout(ctx, issuerTimeout)
 	defer cancel()
-	client := s.issuerClient()
+	client := ic.client()
 	base := client.Transport
 	client.Transport = roundTripper(func(req *http.Request) (*http.Response, error) {
 		req = req.Clone(ctx) // DeviceAuth does not pass its context on

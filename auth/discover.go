@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
@@ -34,39 +35,49 @@ type discovery struct {
 	err         error
 }
 
+// issuerFinder finds the service that signs users in to a server.
+type issuerFinder struct {
+	server  *approvedServer
+	secrets *knownSecrets
+	demands *demands
+
+	mu         sync.Mutex
+	discovered *discovery
+}
+
 // recentProvider is discover with a short memory.
-func (s *Session) recentProvider(ctx context.Context) (*provider, error) {
-	c, _ := s.lastChallenge()
-	s.mu.Lock()
-	d := s.discovered
-	s.mu.Unlock()
+func (f *issuerFinder) recentProvider(ctx context.Context) (*provider, error) {
+	c, _ := f.demands.lastChallenge()
+	f.mu.Lock()
+	d := f.discovered
+	f.mu.Unlock()
 	if d != nil && d.metadataURL == c.metadataURL && !passed(d.expires) {
 		return d.provider, d.err
 	}
-	p, err := s.discover(ctx)
+	p, err := f.discover(ctx)
 	if err == nil || errors.Is(err, errNoMetadata) {
-		s.mu.Lock()
-		s.discovered = &discovery{c.metadataURL, time.Now().Add(discoveryLife), p, err}
-		s.mu.Unlock()
+		f.mu.Lock()
+		f.discovered = &discovery{c.metadataURL, time.Now().Add(discoveryLife), p, err}
+		f.mu.Unlock()
 	}
 	return p, err
 }
 
 // discover follows the MCP specification from the server to its issuer. The
 // descriptor's endpoints win over what it finds, and are enough by themselves.
-func (s *Session) discover(ctx context.Context) (*provider, error) {
-	if err := requireEncryption(s.url); err != nil {
+func (f *issuerFinder) discover(ctx context.Context) (*provider, error) {
+	if err := requireEncryption(f.server.url); err != nil {
 		return nil, err
 	}
-	client := s.config.OAuth
-	c, _ := s.lastChallenge()
-	resource, err := s.fetchResourceMetadata(ctx, c.metadataURL)
+	client := f.server.config.OAuth
+	c, _ := f.demands.lastChallenge()
+	resource, err := f.fetchResourceMetadata(ctx, c.metadataURL)
 	if err != nil && client.TokenURL == "" {
 		return nil, err
 	}
-	p := &provider{resource: cmp.Or(resource.Resource, s.canonicalURL()), resourceScopes: resource.ScopesSupported}
+	p := &provider{resource: cmp.Or(resource.Resource, f.server.canonicalURL()), resourceScopes: resource.ScopesSupported}
 
-	p.issuerMetadata, err = s.chooseIssuer(ctx, resource)
+	p.issuerMetadata, err = f.chooseIssuer(ctx, resource)
 	switch {
 	case err == nil:
 		p.published = true
@@ -88,22 +99,22 @@ func (s *Session) discover(ctx context.Context) (*provider, error) {
 	if client.TokenURL != "" && !sameOriginText(p.RevocationEndpoint, client.TokenURL) {
 		p.RevocationEndpoint = ""
 	}
-	return p, s.checkEndpoint(p.TokenEndpoint)
+	return p, f.server.checkEndpoint(p.TokenEndpoint)
 }
 
 // chooseIssuer returns the first metadata that agrees with the descriptor.
-func (s *Session) chooseIssuer(ctx context.Context, resource oauthex.ProtectedResourceMetadata) (issuerMetadata, error) {
+func (f *issuerFinder) chooseIssuer(ctx context.Context, resource oauthex.ProtectedResourceMetadata) (issuerMetadata, error) {
 	const maxListed = 5
-	client := s.config.OAuth
+	client := f.server.config.OAuth
 	issuers := resource.AuthorizationServers[:min(maxListed, len(resource.AuthorizationServers))]
 	if client.TokenURL != "" {
 		issuers = union(issuers, issuersAbove(client.TokenURL))
 	} else if resource.Resource == "" {
-		issuers = []string{rootOf(s.url)} // as in revision 2025-03-26
+		issuers = []string{rootOf(f.server.url)} // as in revision 2025-03-26
 	}
 	var failure error
 	for _, issuer := range issuers {
-		metadata, err := s.fetchIssuerMetadata(ctx, issuer)
+		metadata, err := f.fetchIssuerMetadata(ctx, issuer)
 		if err == nil && (client.TokenURL == "" || sameEndpoint(metadata.TokenEndpoint, client.TokenURL)) &&
 			(client.AuthURL == "" || sameOriginText(metadata.AuthorizationEndpoint, client.AuthURL)) {
 			return metadata, nil
@@ -139,7 +150,7 @@ func sameEndpoint(a, b string) bool {
 }
 
 // canonicalURL is the resource indicator of a server that names none itself.
-func (s *Session) canonicalURL() string {
+func (s *approvedServer) canonicalURL() string {
 	if s.url.Path == "/" {
 		return strings.ToLower(rootOf(s.url))
 	}
@@ -148,7 +159,7 @@ func (s *Session) canonicalURL() string {
 
 // defaultProvider has the fixed paths that revision 2025-03-26 gives a server
 // with no metadata.
-func (s *Session) defaultProvider() *provider {
+func (s *approvedServer) defaultProvider() *provider {
 	p := &provider{resource: s.canonicalURL()}
 	p.Issuer = rootOf(s.url)
 	p.AuthorizationEndpoint = cmp.Or(s.config.OAuth.AuthURL, p.Issuer+"/authorize")

@@ -25,14 +25,14 @@ var (
 // DefaultSecretName is what errors call a client secret that has no other name.
 const DefaultSecretName = "CLIENT_SECRET"
 
-func (s *Session) signInRequired(cause string) error {
+func (s *approvedServer) signInRequired(cause string) error {
 	return fmt.Errorf("%w: %s; %w", ErrSignInRequired, cause, advice.Step{
 		Terminal: "run `mcptray login " + s.config.Server + "`",
 		Window:   "sign in on its page",
 	})
 }
 
-func (s *Session) secretNeeded(cause string) error {
+func (s *approvedServer) secretNeeded(cause string) error {
 	name := cmp.Or(s.config.SecretName, DefaultSecretName)
 	return fmt.Errorf("%w: %s; %w", ErrClientSecretNeeded, cause, advice.Step{
 		Terminal: "store it with `mcptray secret set " + s.config.Server + " " + name + "`",
@@ -87,9 +87,9 @@ func (r *refusal) Error() string {
 }
 
 // issuerError rewords an error of x/oauth2, which may quote a whole response.
-func (s *Session) issuerError(endpoint string, err error) error {
+func (k *knownSecrets) issuerError(endpoint string, err error) error {
 	if response, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		r := s.refusal(response.Response.StatusCode, response.ErrorCode, response.ErrorDescription)
+		r := k.refusal(response.Response.StatusCode, response.ErrorCode, response.ErrorDescription)
 		r.page = strings.HasPrefix(http.DetectContentType(response.Body), "text/html")
 		return r
 	}
@@ -97,8 +97,8 @@ func (s *Session) issuerError(endpoint string, err error) error {
 }
 
 // refusal masks the issuer's words before they are quoted and cut short.
-func (s *Session) refusal(status int, code, description string) *refusal {
-	return &refusal{status: status, code: code, description: redact.Values(s.Secrets()...)(description)}
+func (k *knownSecrets) refusal(status int, code, description string) *refusal {
+	return &refusal{status: status, code: code, description: redact.Values(k.all()...)(description)}
 }
 
 // passingTroubles are the error codes that say nothing of a sign-in. Slack sends its own with status 200.

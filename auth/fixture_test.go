@@ -167,13 +167,13 @@ func call(s *Session) error {
 // age moves a sign-in past its expiry, in memory and in the vault.
 func age(t testing.TB, s *Session) {
 	t.Helper()
-	g := *s.grant.Load()
+	g := *s.tokens.grant.Load()
 	g.Expires = time.Now().Add(-time.Second)
 	g.RenewAt = g.Expires
 	if g.unattended == nil {
-		must(t, save(t.Context(), s, TokenEntry, &g))
+		must(t, save(t.Context(), s.entries, TokenEntry, &g))
 	}
-	s.grant.Store(&g)
+	s.tokens.grant.Store(&g)
 }
 
 // interceptor lets a test answer requests in place of the network.

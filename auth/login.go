@@ -41,12 +41,12 @@ func (s *Session) Login(ctx context.Context, prompt func(Prompt), options ...Log
 	defer cancel()
 	ctx, finish := s.supersedeLogin(ctx)
 	defer finish()
-	device := s.config.OAuth.Grant == GrantDeviceCode || slices.Contains(options, LoginOptions{Device: true})
+	device := s.server.config.OAuth.Grant == GrantDeviceCode || slices.Contains(options, LoginOptions{Device: true})
 	err := s.signIn(ctx, prompt, device)
 	if err != nil && ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	return s.mask(err)
+	return s.secrets.mask(err)
 }
 
 // supersedeLogin ends the sign-in that is under way and takes its place.
@@ -71,23 +71,23 @@ func (s *Session) supersedeLogin(ctx context.Context) (_ context.Context, finish
 }
 
 func (s *Session) signIn(ctx context.Context, prompt func(Prompt), device bool) error {
-	if err := cmp.Or(s.unusable, requireEncryption(s.url)); err != nil {
+	if err := cmp.Or(s.server.unusable, requireEncryption(s.server.url)); err != nil {
 		return err
 	}
-	if err := s.Load(ctx); err != nil {
+	if err := s.tokens.load(ctx); err != nil {
 		return err
 	}
-	if _, seen := s.lastChallenge(); !seen {
+	if _, seen := s.demands.lastChallenge(); !seen {
 		s.elicitChallenge(ctx)
 	}
-	p, err := s.discover(ctx)
+	p, err := s.finder.discover(ctx)
 	if errors.Is(err, errNoMetadata) {
-		p = s.defaultProvider()
+		p = s.server.defaultProvider()
 	} else if err != nil {
 		return err
 	}
-	if !device && s.goesUnattended(p) {
-		err := s.whileLocked(ctx, func() error {
+	if !device && s.server.goesUnattended(p) {
+		err := s.entries.whileLocked(ctx, func() error {
 			_, err := s.signInUnattended(ctx, p)
 			return err
 		})
@@ -95,11 +95,11 @@ func (s *Session) signIn(ctx context.Context, prompt func(Prompt), device bool) 
 			return err
 		}
 	}
-	if err := s.checkInteractive(p); err != nil {
+	if err := s.server.checkInteractive(p); err != nil {
 		return err
 	}
 	// Better to fail now than after the user has typed a password.
-	if err := s.config.Vault.Check(ctx); err != nil {
+	if err := s.server.config.Vault.Check(ctx); err != nil {
 		return fmt.Errorf("a sign-in cannot be stored: %w", err)
 	}
 	return s.signInUser(ctx, p, prompt, device)
@@ -108,7 +108,7 @@ func (s *Session) signIn(ctx context.Context, prompt func(Prompt), device bool) 
 func (s *Session) signInUser(ctx context.Context, p *provider, prompt func(Prompt), device bool) error {
 	scopes := s.scopesFor(p)
 	flow := s.browserFlow
-	if stated := s.config.OAuth; device || p.AuthorizationEndpoint == "" || stated.DeviceURL != "" && stated.AuthURL == "" && stated.Grant == "" {
+	if stated := s.server.config.OAuth; device || p.AuthorizationEndpoint == "" || stated.DeviceURL != "" && stated.AuthURL == "" && stated.Grant == "" {
 		flow = s.deviceFlow
 	}
 	prompted := false
@@ -116,31 +116,31 @@ func (s *Session) signInUser(ctx context.Context, p *provider, prompt func(Promp
 		prompted = true
 		prompt(step)
 	})
-	stated := s.config.OAuth.ID != ""
+	stated := s.server.config.OAuth.ID != ""
 	switch code := refusalCode(err); {
 	case stated && refusesClient(err) && !errors.Is(err, errNotGranted):
-		return s.secretNeeded(err.Error())
+		return s.server.secretNeeded(err.Error())
 	case !stated && err != nil && (prompted || code != ""):
 		// An issuer that has forgotten a client says so only in the browser, so
 		// the next attempt registers anew.
-		_ = s.forget(context.WithoutCancel(ctx), ClientEntry)
+		_ = s.entries.forget(context.WithoutCancel(ctx), ClientEntry)
 	}
 	return err
 }
 
 // complete stores the tokens of a new sign-in.
 func (s *Session) complete(ctx context.Context, g *grant) error {
-	if err := s.checkAudience(g); err != nil {
+	if err := s.server.checkAudience(g); err != nil {
 		return err
 	}
-	return s.whileLocked(ctx, func() error {
-		_, err := s.commit(context.WithoutCancel(ctx), *g)
+	return s.entries.whileLocked(ctx, func() error {
+		_, err := s.tokens.commit(context.WithoutCancel(ctx), *g)
 		return err
 	})
 }
 
 // checkInteractive says why no user can sign in at p, if that is so.
-func (s *Session) checkInteractive(p *provider) error {
+func (s *approvedServer) checkInteractive(p *provider) error {
 	client := s.config.OAuth
 	switch {
 	case p.interactive() && client.Grant != GrantClientCredentials:

@@ -158,7 +158,7 @@ func TestWaitingSignInCanBeEnded(t *testing.T) {
 func TestTakenCallbackPort(t *testing.T) {
 	f := newFixture(t, authtest.Options{})
 	s := NewSession(f.config)
-	if taken, err := net.Listen("tcp", s.callbackAddress()); err == nil {
+	if taken, err := net.Listen("tcp", s.server.callbackAddress()); err == nil {
 		defer taken.Close()
 	}
 	must(t, login(t, s))
@@ -203,7 +203,7 @@ func TestResourceIsFoundAsPeopleWriteIt(t *testing.T) {
 		config := fakeServer(`"registration_endpoint":""`)
 		config.URL, config.OAuth.ID = address, "desk"
 		s := NewSession(config)
-		s.note(&challenge{metadataURL: "http://api.test/inner"})
+		s.demands.note(&challenge{metadataURL: "http://api.test/inner"})
 		page, _ := startLogin(t.Context(), t, s)
 		equal(t, "resource of "+address, page.Query().Get("resource"), "https://api.test/mcp")
 	}

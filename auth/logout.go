@@ -24,47 +24,45 @@ func (s *Session) Logout(ctx context.Context) error {
 	ctx, finish := s.supersedeLogin(ctx)
 	defer finish()
 	var ended []*grant
-	err := s.whileLocked(ctx, func() error {
+	err := s.entries.whileLocked(ctx, func() error {
 		// A sign-in from before a change of the descriptor is revoked too.
-		stored, err := load[grant](ctx, s, TokenEntry)
+		stored, err := load[grant](ctx, s.entries, TokenEntry)
 		if err != nil {
 			return err
 		}
-		if err := s.forget(ctx, TokenEntry); err != nil {
+		if err := s.entries.forget(ctx, TokenEntry); err != nil {
 			return err
 		}
 		ended = []*grant{stored}
-		if current := s.grant.Load(); current != nil && current.Access != stored.Access {
+		if current := s.tokens.grant.Load(); current != nil && current.Access != stored.Access {
 			ended = append(ended, current)
 		}
-		s.mu.Lock()
-		s.stepUp = nil
-		s.mu.Unlock()
-		s.setGrant(&grant{})
+		s.demands.forgetScopes()
+		s.tokens.set(&grant{})
 		return nil
 	})
 	revocation, cancel := context.WithTimeout(context.WithoutCancel(ctx), revocationTimeout)
 	defer cancel()
 	for _, g := range ended {
-		failure := cmp.Or(s.revoke(revocation, g, "refresh_token", g.Refresh), s.revoke(revocation, g, "access_token", g.Access))
+		failure := cmp.Or(s.issuer.revoke(revocation, g, "refresh_token", g.Refresh), s.issuer.revoke(revocation, g, "access_token", g.Access))
 		if failure != nil && err == nil {
-			err = s.mask(fmt.Errorf("%w (%w)", ErrNotRevoked, failure))
+			err = s.secrets.mask(fmt.Errorf("%w (%w)", ErrNotRevoked, failure))
 		}
 	}
 	return err
 }
 
 // revoke follows RFC 7009.
-func (s *Session) revoke(ctx context.Context, g *grant, kind, token string) error {
+func (ic *issuerCaller) revoke(ctx context.Context, g *grant, kind, token string) error {
 	if token == "" || g.RevocationURL == "" {
 		return nil
 	}
-	if err := s.checkEndpoint(g.RevocationURL); err != nil {
+	if err := ic.server.checkEndpoint(g.RevocationURL); err != nil {
 		return err
 	}
 	form := url.Values{"token": {token}, "token_type_hint": {kind}}
 	header := http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}
-	if secret := s.clientSecret(g); g.Client.Style == oauth2.AuthStyleInHeader {
+	if secret := ic.server.clientSecret(g); g.Client.Style == oauth2.AuthStyleInHeader {
 		header.Set("Authorization", "Basic "+basicCredentials(g.Client.ID, secret))
 	} else {
 		form.Set("client_id", g.Client.ID)
@@ -77,9 +75,9 @@ func (s *Session) revoke(ctx context.Context, g *grant, kind, token string) erro
 		return withoutURL(err)
 	}
 	req.Header = header
-	resp, err := s.issuerClient().Do(req)
+	resp, err := ic.client().Do(req)
 	if err != nil {
-		return s.issuerError(g.RevocationURL, err)
+		return ic.secrets.issuerError(g.RevocationURL, err)
 	}
 	defer resp.Body.Close()
 	// Issuers need not revoke access tokens, and say so with a 400.

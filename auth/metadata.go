@@ -35,19 +35,19 @@ type issuerMetadata struct {
 }
 
 // fetchResourceMetadata returns the zero value if the server has none (RFC 9728).
-func (s *Session) fetchResourceMetadata(ctx context.Context, named string) (none oauthex.ProtectedResourceMetadata, err error) {
-	root := rootOf(s.url) + "/.well-known/oauth-protected-resource"
+func (f *issuerFinder) fetchResourceMetadata(ctx context.Context, named string) (none oauthex.ProtectedResourceMetadata, err error) {
+	root := rootOf(f.server.url) + "/.well-known/oauth-protected-resource"
 	var addresses []string
 	if named != "" {
 		addresses = append(addresses, named)
 	}
-	for _, path := range append(s.endpointPaths(), "") {
+	for _, path := range append(f.server.endpointPaths(), "") {
 		addresses = append(addresses, root+strings.TrimSuffix(path, "/"))
 		if len(path) > 1 { // the slash that ends a longer path is a part of it
 			addresses = append(addresses, root+path)
 		}
 	}
-	metadata, err := fetchFirst(ctx, s, addresses, func(m oauthex.ProtectedResourceMetadata) bool { return m.Resource != "" })
+	metadata, err := fetchFirst(ctx, f, addresses, func(m oauthex.ProtectedResourceMetadata) bool { return m.Resource != "" })
 	if errors.Is(err, errNoMetadata) {
 		return none, nil
 	} else if err != nil {
@@ -60,7 +60,7 @@ func (s *Session) fetchResourceMetadata(ctx context.Context, named string) (none
 	covers := func(path string) bool {
 		return strings.HasPrefix(path+"/", strings.TrimSuffix(resource.EscapedPath(), "/")+"/")
 	}
-	if !sameOrigin(resource, s.url) || !slices.ContainsFunc(s.endpointPaths(), covers) {
+	if !sameOrigin(resource, f.server.url) || !slices.ContainsFunc(f.server.endpointPaths(), covers) {
 		return none, fmt.Errorf("the server's metadata is for another resource, %.200q; check the URL in the server's file", withoutSecrets(resource))
 	}
 	return metadata, nil
@@ -68,7 +68,7 @@ func (s *Session) fetchResourceMetadata(ctx context.Context, named string) (none
 
 // endpointPaths lists where the server may speak MCP. For a URL that names only
 // a host, that includes the customary path.
-func (s *Session) endpointPaths() []string {
+func (s *approvedServer) endpointPaths() []string {
 	if len(s.url.Path) <= 1 {
 		return []string{s.url.Path, "/mcp"}
 	}
@@ -76,14 +76,14 @@ func (s *Session) endpointPaths() []string {
 }
 
 // fetchIssuerMetadata tries RFC 8414 and OpenID Connect in the order that MCP gives.
-func (s *Session) fetchIssuerMetadata(ctx context.Context, issuer string) (issuerMetadata, error) {
+func (f *issuerFinder) fetchIssuerMetadata(ctx context.Context, issuer string) (issuerMetadata, error) {
 	u, err := parseWebURL(issuer)
 	if err != nil {
 		return issuerMetadata{}, fmt.Errorf("the server's metadata names no usable sign-in service: %w", err)
 	}
 	const oauth, connect = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
 	root, path := rootOf(u), strings.TrimSuffix(u.EscapedPath(), "/")
-	metadata, err := fetchFirst(ctx, s, []string{root + oauth + path, root + connect + path, root + path + connect},
+	metadata, err := fetchFirst(ctx, f, []string{root + oauth + path, root + connect + path, root + path + connect},
 		func(m issuerMetadata) bool { return m.TokenEndpoint != "" })
 	if err != nil || strings.TrimSuffix(metadata.Issuer, "/") == strings.TrimSuffix(issuer, "/") {
 		return metadata, err
@@ -94,7 +94,7 @@ func (s *Session) fetchIssuerMetadata(ctx context.Context, issuer string) (issue
 	}
 	// RFC 8414 refuses such metadata lest it pose as an issuer, and collect the codes and secrets meant for that one.
 	// It cannot, if they go to the very issuer that it names, or to where the user said.
-	named, stated := strings.TrimSuffix(metadata.Issuer, "/")+"/", s.config.OAuth.TokenURL
+	named, stated := strings.TrimSuffix(metadata.Issuer, "/")+"/", f.server.config.OAuth.TokenURL
 	isOwnEndpoint := sameOriginText(named, metadata.TokenEndpoint) && strings.HasPrefix(metadata.TokenEndpoint, named)
 	if !isOwnEndpoint && !sameEndpoint(metadata.TokenEndpoint, stated) {
 		return metadata, fmt.Errorf("the metadata of %.200q names another issuer, %.200q; if that is right, state the authorization and "+
@@ -127,13 +127,13 @@ func decodeLeniently[T any](body []byte, document *T) bool {
 
 // fetchFirst returns the first document that is of the wanted kind. Many
 // servers answer any path with a page, or with a 401.
-func fetchFirst[T any](ctx context.Context, s *Session, addresses []string, wanted func(T) bool) (none T, failure error) {
+func fetchFirst[T any](ctx context.Context, f *issuerFinder, addresses []string, wanted func(T) bool) (none T, failure error) {
 	unreachable := ""
 	for _, address := range union(addresses) {
 		if sameOriginText(address, unreachable) {
 			continue
 		}
-		status, body, err := s.fetchDocument(ctx, address)
+		status, body, err := f.fetchDocument(ctx, address)
 		if err != nil {
 			// A server behind a proxy often names its own inner address.
 			failure, unreachable = err, address
@@ -150,8 +150,8 @@ func fetchFirst[T any](ctx context.Context, s *Session, addresses []string, want
 	return none, cmp.Or(failure, errNoMetadata)
 }
 
-func (s *Session) fetchDocument(ctx context.Context, address string) (status int, body []byte, err error) {
-	if err := s.checkEndpoint(address); err != nil {
+func (f *issuerFinder) fetchDocument(ctx context.Context, address string) (status int, body []byte, err error) {
+	if err := f.server.checkEndpoint(address); err != nil {
 		return 0, nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, metadataTimeout)
@@ -162,15 +162,15 @@ func (s *Session) fetchDocument(ctx context.Context, address string) (status int
 	}
 	req.Header.Set("Accept", "application/json")
 	// No credential leaves the approved origin, so the request may go wherever a link could.
-	client := http.Client{Transport: s.signInTransport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
-		if len(via) >= maxRedirects || s.checkEndpoint(next.URL.String()) != nil {
+	client := http.Client{Transport: f.server.signInTransport(), CheckRedirect: func(next *http.Request, via []*http.Request) error {
+		if len(via) >= maxRedirects || f.server.checkEndpoint(next.URL.String()) != nil {
 			return http.ErrUseLastResponse
 		}
 		return nil
 	}}
 	resp, err := client.Do(req)
 	if err != nil {
-		return 0, nil, s.issuerError(address, err)
+		return 0, nil, f.secrets.issuerError(address, err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode == http.StatusOK && !strings.HasPrefix(resp.Header.Get("Content-Type"), "text/event-stream") {

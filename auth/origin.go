@@ -55,7 +55,7 @@ func requireEncryption(u *url.URL) error {
 
 // checkEndpoint vets an address that takes part in a sign-in. A public server
 // cannot steer us to this machine or its network.
-func (s *Session) checkEndpoint(text string) error {
+func (s *approvedServer) checkEndpoint(text string) error {
 	u, err := parseWebURL(text)
 	if err != nil {
 		return fmt.Errorf("cannot sign in through an endpoint: %w", err)

@@ -36,61 +36,61 @@ type clientRecord struct {
 }
 
 // identify picks the client for a sign-in. An empty redirect means the device flow.
-func (s *Session) identify(ctx context.Context, p *provider, redirect string, scopes []string) (identity, error) {
+func (ic *issuerCaller) identify(ctx context.Context, p *provider, redirect string, scopes []string) (identity, error) {
 	switch {
-	case s.config.OAuth.ID != "":
-		return s.statedClient(ctx, p)
-	case s.config.MetadataURL != "" && p.ClientIDMetadataDocumentSupported:
-		if u, err := parseWebURL(s.config.MetadataURL); err != nil || u.Scheme != "https" || len(u.Path) < 2 {
+	case ic.server.config.OAuth.ID != "":
+		return ic.statedClient(ctx, p)
+	case ic.server.config.MetadataURL != "" && p.ClientIDMetadataDocumentSupported:
+		if u, err := parseWebURL(ic.server.config.MetadataURL); err != nil || u.Scheme != "https" || len(u.Path) < 2 {
 			return identity{}, errors.New("the client metadata document needs an https URL with a path; correct the setting")
 		}
-		return identity{ID: s.config.MetadataURL, Style: oauth2.AuthStyleInParams}, nil
+		return identity{ID: ic.server.config.MetadataURL, Style: oauth2.AuthStyleInParams}, nil
 	case p.RegistrationEndpoint == "":
-		return identity{}, fmt.Errorf("%.200q does not register clients by itself; %w", p.Issuer, s.otherWaysIn(p))
+		return identity{}, fmt.Errorf("%.200q does not register clients by itself; %w", p.Issuer, ic.server.otherWaysIn(p))
 	}
-	binding := digest(s.binding(), p.Issuer, p.TokenEndpoint, redirect, strings.Join(scopes, " "))
-	record, err := load[clientRecord](ctx, s, ClientEntry)
+	binding := digest(ic.server.binding(), p.Issuer, p.TokenEndpoint, redirect, strings.Join(scopes, " "))
+	record, err := load[clientRecord](ctx, ic.entries, ClientEntry)
 	if err != nil {
 		return identity{}, err
 	}
 	if record.Binding != binding || passed(record.Expires) {
-		if record, err = s.register(ctx, p, redirect, scopes); err != nil {
+		if record, err = ic.register(ctx, p, redirect, scopes); err != nil {
 			return identity{}, err
 		}
 		record.Binding = binding
-		err = save(ctx, s, ClientEntry, record)
+		err = save(ctx, ic.entries, ClientEntry, record)
 	}
-	s.keepSecrets(record.Client.Secret)
+	ic.secrets.keep(record.Client.Secret)
 	return record.Client, err
 }
 
 // statedClient returns the descriptor's client. Unless the descriptor says where
 // the secret goes, the first issuer found is the only one ever to get it.
-func (s *Session) statedClient(ctx context.Context, p *provider) (identity, error) {
-	stated := s.config.OAuth
+func (ic *issuerCaller) statedClient(ctx context.Context, p *provider) (identity, error) {
+	stated := ic.server.config.OAuth
 	client := identity{ID: stated.ID, Style: authStyle(p, stated.Secret)}
 	if stated.Secret == "" || stated.TokenURL != "" {
 		return client, nil
 	}
 	binding := digest(stated.ID, stated.Secret)
-	record, err := load[clientRecord](ctx, s, ClientEntry)
+	record, err := load[clientRecord](ctx, ic.entries, ClientEntry)
 	if err == nil && record.Binding != binding {
 		record = &clientRecord{Binding: binding, Issuer: p.Issuer}
-		err = save(ctx, s, ClientEntry, record)
+		err = save(ctx, ic.entries, ClientEntry, record)
 	}
 	if err != nil {
 		return client, fmt.Errorf("the server's file states no token endpoint, so the service that issued its secret must be recorded: %w", err)
 	}
 	if record.Issuer != p.Issuer {
-		return client, s.secretNeeded(fmt.Sprintf("the stored one belongs to %.200q, and the server now names %.200q", record.Issuer, p.Issuer))
+		return client, ic.server.secretNeeded(fmt.Sprintf("the stored one belongs to %.200q, and the server now names %.200q", record.Issuer, p.Issuer))
 	}
 	return client, nil
 }
 
 // otherWaysIn tells what a user can do at an issuer that will not register mcptray.
-func (s *Session) otherWaysIn(p *provider) error {
+func (s *approvedServer) otherWaysIn(p *provider) error {
 	ways := fmt.Errorf("create a client there with the redirect URL %s and add its client id to the server's file, or, if the "+
-		"service gives out tokens, add the header `Authorization: Bearer ${keyring:TOKEN}` to the server's file", s.RedirectURL())
+		"service gives out tokens, add the header `Authorization: Bearer ${keyring:TOKEN}` to the server's file", s.redirectURL())
 	if !p.ClientIDMetadataDocumentSupported {
 		return ways
 	}
@@ -101,14 +101,14 @@ func (s *Session) otherWaysIn(p *provider) error {
 }
 
 // register creates a client at the issuer (RFC 7591).
-func (s *Session) register(ctx context.Context, p *provider, redirect string, scopes []string) (*clientRecord, error) {
-	if err := s.checkEndpoint(p.RegistrationEndpoint); err != nil {
+func (ic *issuerCaller) register(ctx context.Context, p *provider, redirect string, scopes []string) (*clientRecord, error) {
+	if err := ic.server.checkEndpoint(p.RegistrationEndpoint); err != nil {
 		return nil, err
 	}
 	request := oauthex.ClientRegistrationMetadata{
 		ClientName:              "mcptray",
 		ApplicationType:         "native",
-		RedirectURIs:            []string{cmp.Or(redirect, s.RedirectURL())},
+		RedirectURIs:            []string{cmp.Or(redirect, ic.server.redirectURL())},
 		GrantTypes:              []string{GrantAuthorizationCode, "refresh_token"},
 		ResponseTypes:           []string{"code"},
 		TokenEndpointAuthMethod: registrationMethods(p)[0],
@@ -117,12 +117,12 @@ func (s *Session) register(ctx context.Context, p *provider, redirect string, sc
 	if redirect == "" {
 		request.GrantTypes = append(request.GrantTypes, deviceGrantType)
 	}
-	answer, firstErr := s.postRegistration(ctx, p.RegistrationEndpoint, request)
+	answer, firstErr := ic.postRegistration(ctx, p.RegistrationEndpoint, request)
 	for err := firstErr; err != nil; {
-		if !s.simplifyRegistration(&request, p, err) {
-			return nil, fmt.Errorf("cannot register with %.200q: %w; %w", p.Issuer, firstErr, s.otherWaysIn(p))
+		if !ic.simplifyRegistration(&request, p, err) {
+			return nil, fmt.Errorf("cannot register with %.200q: %w; %w", p.Issuer, firstErr, ic.server.otherWaysIn(p))
 		}
-		answer, err = s.postRegistration(ctx, p.RegistrationEndpoint, request)
+		answer, err = ic.postRegistration(ctx, p.RegistrationEndpoint, request)
 	}
 	record := &clientRecord{Issuer: p.Issuer, Client: answer.identity(p, request.TokenEndpointAuthMethod)}
 	if seconds, _ := answer.SecretExpires.Float64(); seconds > 0 && seconds < lastPlausibleSecond {
@@ -135,7 +135,7 @@ func (s *Session) register(ctx context.Context, p *provider, redirect string, sc
 }
 
 // simplifyRegistration changes a request that was refused, and reports whether there was anything left to change.
-func (s *Session) simplifyRegistration(request *oauthex.ClientRegistrationMetadata, p *provider, err error) bool {
+func (ic *issuerCaller) simplifyRegistration(request *oauthex.ClientRegistrationMetadata, p *provider, err error) bool {
 	r, ok := errors.AsType[*refusal](err)
 	if !ok || r.status >= http.StatusInternalServerError || r.status == http.StatusTooManyRequests {
 		return false
@@ -145,7 +145,7 @@ func (s *Session) simplifyRegistration(request *oauthex.ClientRegistrationMetada
 	methods := registrationMethods(p)
 	otherMethods := methods[slices.Index(methods, request.TokenEndpointAuthMethod)+1:]
 	switch {
-	case strings.Contains(r.Error(), "redirect") && named != request.RedirectURIs[0] && s.config.OAuth.RedirectURL == "":
+	case strings.Contains(r.Error(), "redirect") && named != request.RedirectURIs[0] && ic.server.config.OAuth.RedirectURL == "":
 		request.RedirectURIs = []string{named}
 	case r.status != http.StatusBadRequest && r.status != http.StatusUnauthorized:
 		return false
@@ -191,7 +191,7 @@ func (r *registration) identity(p *provider, askedMethod string) identity {
 	return client
 }
 
-func (s *Session) postRegistration(ctx context.Context, endpoint string, request oauthex.ClientRegistrationMetadata) (*registration, error) {
+func (ic *issuerCaller) postRegistration(ctx context.Context, endpoint string, request oauthex.ClientRegistrationMetadata) (*registration, error) {
 	body, err := json.Marshal(request)
 	if err != nil {
 		return nil, err
@@ -201,16 +201,16 @@ func (s *Session) postRegistration(ctx context.Context, endpoint string, request
 		return nil, withoutURL(err)
 	}
 	req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json"}}
-	resp, err := s.issuerClient().Do(req)
+	resp, err := ic.client().Do(req)
 	if err != nil {
-		return nil, s.issuerError(endpoint, err)
+		return nil, ic.secrets.issuerError(endpoint, err)
 	}
 	defer resp.Body.Close()
 	body, _ = io.ReadAll(io.LimitReader(resp.Body, maxResponseSize)) // what is cut off does not decode
 	var answer registration
 	switch readable := decodeLeniently(body, &answer); {
 	case resp.StatusCode/100 != 2 || answer.ErrorCode != "":
-		return nil, s.refusal(resp.StatusCode, answer.ErrorCode, answer.ErrorDescription)
+		return nil, ic.secrets.refusal(resp.StatusCode, answer.ErrorCode, answer.ErrorDescription)
 	case !readable || answer.ID == "":
 		return nil, errors.New("the answer cannot be read")
 	}

@@ -12,10 +12,10 @@ import (
 
 // usableGrant returns the grant to send a request with, which may hold no token.
 func (s *Session) usableGrant(ctx context.Context) (*grant, error) {
-	if err := s.Load(ctx); err != nil {
+	if err := s.tokens.load(ctx); err != nil {
 		return nil, err
 	}
-	g := s.grant.Load()
+	g := s.tokens.grant.Load()
 	switch {
 	case g.unsaved:
 		return s.renew(ctx, g)
@@ -25,7 +25,7 @@ func (s *Session) usableGrant(ctx context.Context) (*grant, error) {
 			return g, nil
 		}
 		return next, err
-	case g.Access == "" && s.config.OAuth.TokenURL != "" && s.mayGoUnattended():
+	case g.Access == "" && s.server.config.OAuth.TokenURL != "" && s.server.mayGoUnattended():
 		return s.renew(ctx, g)
 	}
 	return g, nil
@@ -33,8 +33,8 @@ func (s *Session) usableGrant(ctx context.Context) (*grant, error) {
 
 // renew replaces stale, once for all who wait.
 func (s *Session) renew(ctx context.Context, stale *grant) (*grant, error) {
-	return s.share(ctx, "renew "+stale.Access, func(ctx context.Context) (next *grant, err error) {
-		err = s.whileLocked(ctx, func() error {
+	return s.tokens.share(ctx, "renew "+stale.Access, func(ctx context.Context) (next *grant, err error) {
+		err = s.entries.whileLocked(ctx, func() error {
 			next, err = s.replace(ctx, stale)
 			return err
 		})
@@ -42,23 +42,11 @@ func (s *Session) renew(ctx context.Context, stale *grant) (*grant, error) {
 	})
 }
 
-// share runs work once for all who ask with one key. It outlives a caller that
-// gives up: a refresh that is cut off may lose a rotated token.
-func (s *Session) share(ctx context.Context, key string, work func(context.Context) (*grant, error)) (*grant, error) {
-	select {
-	case result := <-s.shared.DoChan(key, func() (any, error) { return work(context.WithoutCancel(ctx)) }):
-		g, _ := result.Val.(*grant)
-		return g, result.Err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-}
-
 func (s *Session) replace(ctx context.Context, stale *grant) (*grant, error) {
-	g := s.grant.Load()
+	g := s.tokens.grant.Load()
 	switch {
 	case g.unsaved:
-		return s.commit(ctx, *g)
+		return s.tokens.commit(ctx, *g)
 	case g != stale && g.Access != "" && !passed(g.Expires):
 		return g, nil
 	case g.Refresh != "":
@@ -70,76 +58,76 @@ func (s *Session) replace(ctx context.Context, stale *grant) (*grant, error) {
 		if g.Expires.IsZero() || !g.RenewAt.IsZero() {
 			ended := *g
 			ended.Expires, ended.RenewAt = time.Now().Round(0), time.Time{}
-			s.setGrant(&ended)
+			s.tokens.set(&ended)
 		}
-		return nil, s.signInRequired("the sign-in has expired")
+		return nil, s.server.signInRequired("the sign-in has expired")
 	}
-	p, err := s.recentProvider(ctx)
+	p, err := s.finder.recentProvider(ctx)
 	if err != nil {
 		return nil, s.undiscovered(err)
 	}
-	if s.goesUnattended(p) {
+	if s.server.goesUnattended(p) {
 		return s.signInUnattended(ctx, p)
 	}
-	if err := s.checkInteractive(p); err != nil {
+	if err := s.server.checkInteractive(p); err != nil {
 		return nil, err
 	}
-	if s.hasStaticCredential() {
-		return nil, s.signInRequired("the server refused the key in its file, and offers a sign-in")
+	if s.server.hasStaticCredential() {
+		return nil, s.server.signInRequired("the server refused the key in its file, and offers a sign-in")
 	}
-	return nil, s.signInRequired("the server asks for a sign-in")
+	return nil, s.server.signInRequired("the server asks for a sign-in")
 }
 
 // undiscovered explains a 401 from a server whose issuer was not found.
 func (s *Session) undiscovered(err error) error {
-	c, _ := s.lastChallenge()
+	c, _ := s.demands.lastChallenge()
 	switch {
-	case s.hasStaticCredential() && s.config.OAuth.ID == "" && c.metadataURL == "":
+	case s.server.hasStaticCredential() && s.server.config.OAuth.ID == "" && c.metadataURL == "":
 		return fmt.Errorf("%w; %w", ErrRejected, advice.Step{
-			Terminal: "see `mcptray show " + s.config.Server + "`, and store a valid one with `mcptray secret set`",
+			Terminal: "see `mcptray show " + s.server.config.Server + "`, and store a valid one with `mcptray secret set`",
 			Window:   "enter a valid one on its page",
 		})
 	case errors.Is(err, errNoMetadata):
-		return s.signInRequired("the server wants credentials and does not say which: add its API key header to its file, or try a sign-in")
-	case s.mayGoUnattended():
+		return s.server.signInRequired("the server wants credentials and does not say which: add its API key header to its file, or try a sign-in")
+	case s.server.mayGoUnattended():
 		return err
 	}
-	return fmt.Errorf("%w (%w)", s.signInRequired("the server asks for a sign-in"), err)
+	return fmt.Errorf("%w (%w)", s.server.signInRequired("the server asks for a sign-in"), err)
 }
 
 func (s *Session) refresh(ctx context.Context, g *grant) (*grant, error) {
 	// Another session may have rotated the token. Reading first also keeps it
 	// from being spent while the keyring could not take its successor.
-	stored, err := s.readGrant(ctx)
+	stored, err := s.tokens.readStored(ctx)
 	switch {
 	case err != nil:
 		return nil, err
 	case stored.Access == "":
-		s.setGrant(stored)
-		return nil, s.signInRequired("the sign-in is gone from the keyring")
+		s.tokens.set(stored)
+		return nil, s.server.signInRequired("the sign-in is gone from the keyring")
 	case stored.Access != g.Access && (stored.Refresh == "" || !passed(stored.RenewAt)):
-		s.setGrant(stored)
+		s.tokens.set(stored)
 		return stored, nil
 	}
-	s.keepSecrets(stored.Refresh)
-	next, err := s.obtainToken(ctx, *stored, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {stored.Refresh}})
+	s.secrets.keep(stored.Refresh)
+	next, err := s.issuer.obtainToken(ctx, *stored, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {stored.Refresh}})
 	if err == nil {
-		return s.commit(ctx, *next)
+		return s.tokens.commit(ctx, *next)
 	}
 	code := refusalCode(err)
 	switch {
 	case code == "" && !refusedBare(err):
 		return nil, fmt.Errorf("cannot refresh the token now, and the sign-in is kept: %w", err)
-	case code != "" && refusesClient(err) && s.config.OAuth.ID != "":
-		return nil, s.secretNeeded(err.Error())
+	case code != "" && refusesClient(err) && s.server.config.OAuth.ID != "":
+		return nil, s.server.secretNeeded(err.Error())
 	}
-	s.setGrant(&grant{Issuer: g.Issuer, Asked: g.Asked, Expires: g.Expires})
+	s.tokens.set(&grant{Issuer: g.Issuer, Asked: g.Asked, Expires: g.Expires})
 	// If these deletions fail, the next start meets the same refusal.
 	switch {
 	case code != "" && refusesClient(err):
-		_ = s.forget(ctx, ClientEntry)
+		_ = s.entries.forget(ctx, ClientEntry)
 	case code == "invalid_grant":
-		_ = s.forget(ctx, TokenEntry)
+		_ = s.entries.forget(ctx, TokenEntry)
 	}
-	return nil, s.signInRequired(fmt.Sprintf("the sign-in has expired (%v)", err))
+	return nil, s.server.signInRequired(fmt.Sprintf("the sign-in has expired (%v)", err))
 }

@@ -3,14 +3,9 @@ package auth
 import (
 	"context"
 	"net/http"
-	"net/url"
 	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
-
-	"golang.org/x/sync/singleflight"
 )
 
 // The values of Client.Grant.
@@ -66,50 +61,32 @@ type Status struct {
 
 // Session holds the credentials of one remote server. It is safe for
 // concurrent use, and runs nothing between requests.
+//
+// It signs in, renews and signs out by way of its parts. Each part has its own lock, and calls no other while it holds it.
 type Session struct {
-	config Config
-	url    *url.URL
-	header http.Header
-	// unusable is why no request can be sent, if that is so.
-	unusable error
+	server  *approvedServer
+	secrets *knownSecrets
+	entries *vaultEntries
+	tokens  *tokenHolder
+	demands *demands
+	finder  *issuerFinder
+	issuer  *issuerCaller
 
-	// grant is nil until the vault has been read. It is replaced under the
-	// server's sign-in lock.
-	grant  atomic.Pointer[grant]
-	shared singleflight.Group
-
-	mu         sync.Mutex
-	stored     []string
-	challenge  *challenge // the server's last 401
-	stepUp     []string   // scopes that the server missed
-	discovered *discovery
-	secrets    []string // from issuers, oldest first
-	login      *runningLogin
-	changed    bool // OnChange is owed a call
-	notifying  bool
+	mu    sync.Mutex
+	login *runningLogin
 }
 
 // NewSession touches neither the network nor the keyring. A fault in config is
 // reported by each request.
 func NewSession(config Config) *Session {
-	if config.Base == nil {
-		config.Base = http.DefaultTransport
-	}
-	s := &Session{
-		config: config,
-		header: http.Header{},
-		stored: slices.Clone(config.Stored),
-	}
-	for name, value := range config.Headers {
-		s.header.Set(name, strings.TrimSpace(value))
-	}
-	if s.url, s.unusable = parseWebURL(config.URL); s.unusable != nil {
-		s.url = &url.URL{}
-	} else if s.hasStaticCredential() || config.OAuth.ID != "" {
-		s.unusable = requireEncryption(s.url)
-	}
-	if !slices.Contains(s.stored, TokenEntry) {
-		s.grant.Store(&grant{})
+	s := &Session{server: newApprovedServer(config), demands: &demands{}}
+	s.secrets = &knownSecrets{server: s.server}
+	s.entries = &vaultEntries{server: s.server, stored: slices.Clone(config.Stored)}
+	s.tokens = &tokenHolder{server: s.server, secrets: s.secrets, entries: s.entries}
+	s.finder = &issuerFinder{server: s.server, secrets: s.secrets, demands: s.demands}
+	s.issuer = &issuerCaller{server: s.server, secrets: s.secrets, entries: s.entries}
+	if !slices.Contains(config.Stored, TokenEntry) {
+		s.tokens.grant.Store(&grant{})
 	}
 	return s
 }
@@ -123,65 +100,20 @@ func (s *Session) Client() *http.Client {
 
 // Endpoint is the server's URL without its query and password, which Client
 // puts back. Send requests there: net/http quotes a request's URL in its errors.
-func (s *Session) Endpoint() string { return withoutSecrets(s.url) }
+func (s *Session) Endpoint() string { return withoutSecrets(s.server.url) }
+
+// RedirectURL is where a browser returns to after a sign-in.
+func (s *Session) RedirectURL() string { return s.server.redirectURL() }
 
 // Load reads a stored sign-in, so that Status can tell of it. Requests do this
 // by themselves.
-func (s *Session) Load(ctx context.Context) error {
-	if s.grant.Load() != nil {
-		return nil
-	}
-	g, err := s.share(ctx, "load", s.readGrant)
-	if err != nil {
-		return err
-	}
-	s.keepSecrets(g.Access, g.Refresh, g.Client.Secret)
-	s.grant.CompareAndSwap(nil, g)
-	return nil
-}
+func (s *Session) Load(ctx context.Context) error { return s.tokens.load(ctx) }
 
 // Status describes the sign-in that is in memory.
-func (s *Session) Status() Status {
-	g := s.grant.Load()
-	if g == nil {
-		return Status{}
-	}
-	return Status{
-		SignedIn:    g.Access != "" && (g.renewable() || !passed(g.Expires)),
-		Issuer:      g.Issuer,
-		Expires:     g.Expires,
-		Refreshable: g.renewable(),
-		Scopes:      slices.Clone(g.Scopes),
-	}
-}
+func (s *Session) Status() Status { return s.tokens.status() }
 
-// setGrant makes g current and tells OnChange.
-func (s *Session) setGrant(g *grant) {
-	s.keepSecrets(g.Access, g.Refresh, g.Client.Secret)
-	s.grant.Store(g)
-	if s.config.OnChange == nil {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.changed = true
-	if !s.notifying {
-		s.notifying = true
-		go s.notify()
-	}
-}
-
-func (s *Session) notify() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for s.changed {
-		s.changed = false
-		s.mu.Unlock()
-		s.config.OnChange(s.Status())
-		s.mu.Lock()
-	}
-	s.notifying = false
-}
+// Secrets returns the secret values now in memory, for masking logs.
+func (s *Session) Secrets() []string { return s.secrets.all() }
 
 // passed reports whether t is set and over.
 func passed(t time.Time) bool { return !t.IsZero() && !time.Now().Before(t) }

@@ -63,7 +63,7 @@ type identity struct {
 
 func (g *grant) renewable() bool { return g.Refresh != "" || g.unattended != nil }
 
-func (s *Session) newGrant(p *provider, client identity, scopes []string) grant {
+func (s *approvedServer) newGrant(p *provider, client identity, scopes []string) grant {
 	return grant{
 		Binding: s.binding(), Issuer: p.Issuer, TokenURL: p.TokenEndpoint, RevocationURL: p.RevocationEndpoint,
 		Resource: p.resource, Client: client, Asked: scopes, Scopes: scopes,
@@ -86,7 +86,7 @@ func (g grant) withToken(token *oauth2.Token) *grant {
 
 // clientSecret gives the descriptor's secret only to a grant that was made
 // under the settings now approved.
-func (s *Session) clientSecret(g *grant) string {
+func (s *approvedServer) clientSecret(g *grant) string {
 	if g.Binding == s.binding() && g.Client.ID == s.config.OAuth.ID {
 		return s.config.OAuth.Secret
 	}
@@ -105,46 +105,35 @@ func authStyle(p *provider, secret string) oauth2.AuthStyle {
 	return oauth2.AuthStyleInHeader
 }
 
-// issuerContext makes x/oauth2 use a client that stays on the endpoint's origin.
-func (s *Session) issuerContext(ctx context.Context) context.Context {
-	client := s.issuerClient()
-	client.Transport = standardTokenAnswers(client.Transport)
-	return context.WithValue(ctx, oauth2.HTTPClient, client)
-}
-
-func (s *Session) issuerClient() *http.Client {
-	return &http.Client{Transport: s.signInTransport(), CheckRedirect: stayOnOrigin, Timeout: issuerTimeout}
-}
-
 // requestToken makes one request to g's token endpoint. It uses
 // clientcredentials for every grant type, as oauth2.Config cannot add the
 // resource indicator to a refresh.
-func (s *Session) requestToken(ctx context.Context, g grant, params url.Values) (*grant, error) {
+func (ic *issuerCaller) requestToken(ctx context.Context, g grant, params url.Values) (*grant, error) {
 	params = maps.Clone(params)
 	if g.Resource != "" {
 		params.Set("resource", g.Resource)
 	}
 	request := clientcredentials.Config{
-		ClientID: g.Client.ID, ClientSecret: s.clientSecret(&g), AuthStyle: g.Client.Style,
+		ClientID: g.Client.ID, ClientSecret: ic.server.clientSecret(&g), AuthStyle: g.Client.Style,
 		TokenURL: g.TokenURL, EndpointParams: params,
 	}
-	token, err := request.Token(s.issuerContext(ctx))
+	token, err := request.Token(ic.withClient(ctx))
 	if err != nil {
-		return nil, s.issuerError(g.TokenURL, err)
+		return nil, ic.secrets.issuerError(g.TokenURL, err)
 	}
 	return g.withToken(token), nil
 }
 
 // obtainToken is requestToken in each of the forms that the issuer's refusals call for. The grant that it returns
 // records the form that worked.
-func (s *Session) obtainToken(ctx context.Context, g grant, params url.Values) (*grant, error) {
+func (ic *issuerCaller) obtainToken(ctx context.Context, g grant, params url.Values) (*grant, error) {
 	params = maps.Clone(params)
-	otherWays := s.otherWaysToIdentify(&g)
+	otherWays := ic.otherWaysToIdentify(&g)
 	// A refresh uses a way that has worked, and its token may not survive a refusal for another cause.
 	settled := params.Has("refresh_token")
 	var refusedResource error
 	for {
-		next, err := s.requestToken(ctx, g, params)
+		next, err := ic.requestToken(ctx, g, params)
 		switch {
 		case err == nil:
 			return next, nil
@@ -163,8 +152,8 @@ func (s *Session) obtainToken(ctx context.Context, g grant, params url.Values) (
 }
 
 // otherWaysToIdentify lists the ways of presenting a client's secret, but for the one that g has.
-func (s *Session) otherWaysToIdentify(g *grant) []identity {
-	if s.clientSecret(g) == "" && !g.Client.Withheld {
+func (ic *issuerCaller) otherWaysToIdentify(g *grant) []identity {
+	if ic.server.clientSecret(g) == "" && !g.Client.Withheld {
 		return nil
 	}
 	inParams := g.Client
@@ -185,7 +174,7 @@ func mayBeWrongStyle(err error) bool {
 // checkAudience guards a token that was had without naming the server as its resource. A server that sends the user
 // to an issuer which does not know it must not get a token that is for another site. A client that the user
 // created at the issuer shows that the two belong together, and a token that is no JWT tells nothing.
-func (s *Session) checkAudience(g *grant) error {
+func (s *approvedServer) checkAudience(g *grant) error {
 	parts := strings.Split(g.Access, ".")
 	if g.Resource != "" || s.config.OAuth.ID != "" || len(parts) != 3 {
 		return nil

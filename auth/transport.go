@@ -27,13 +27,13 @@ type carrier struct {
 
 func (s *Session) newCarrier() carrier {
 	cookies, _ := cookiejar.New(nil) // it cannot fail, and sees only one origin
-	direct := &http.Client{Transport: mendRedirects(s.config.Base), CheckRedirect: stayOnOrigin, Jar: cookies}
+	direct := &http.Client{Transport: mendRedirects(s.server.config.Base), CheckRedirect: stayOnOrigin, Jar: cookies}
 	return carrier{s, direct, new(atomic.Bool)}
 }
 
 // signInTransport carries the requests of a sign-in. Those for the approved origin get its headers, which a gate
 // in front of the server may want of every request. Each hop of a redirect is judged by itself.
-func (s *Session) signInTransport() http.RoundTripper {
+func (s *approvedServer) signInTransport() http.RoundTripper {
 	return mendRedirects(roundTripper(func(req *http.Request) (*http.Response, error) {
 		if sameOrigin(req.URL, s.url) {
 			req = req.Clone(req.Context())
@@ -54,19 +54,19 @@ func (s carrier) RoundTrip(req *http.Request) (*http.Response, error) {
 		if req.Body != nil {
 			_ = req.Body.Close()
 		}
-		return nil, s.mask(err)
+		return nil, s.secrets.mask(err)
 	}
 	if g == nil {
-		return s.config.Base.RoundTrip(req)
+		return s.server.config.Base.RoundTrip(req)
 	}
 	resp, err := s.sendAndRetry(req, g)
-	return resp, s.mask(err)
+	return resp, s.secrets.mask(err)
 }
 
 // grantFor returns nil for a request to another origin.
 func (s *Session) grantFor(req *http.Request) (*grant, error) {
-	if s.unusable != nil || !sameOrigin(req.URL, s.url) {
-		return nil, s.unusable
+	if s.server.unusable != nil || !sameOrigin(req.URL, s.server.url) {
+		return nil, s.server.unusable
 	}
 	return s.usableGrant(req.Context())
 }
@@ -97,21 +97,21 @@ func (s carrier) sendAndRetry(req *http.Request, g *grant) (*http.Response, erro
 	if s.refusesOnlyTheSession(req, g.Access, refused) {
 		return lostSession(req), nil
 	}
-	s.note(refused)
+	s.demands.note(refused)
 	switch {
 	case refused.insufficientScope:
-		return nil, s.scopeRequired(refused)
+		return nil, s.server.scopeRequired(refused)
 	case g.unattended != nil:
 		return nil, fmt.Errorf("%w: it does not accept the tokens of %s; check the client id, scopes and token endpoint in the server's file", ErrRejected, g.Issuer)
 	}
-	return nil, s.signInRequired("the server refused the renewed token")
+	return nil, s.server.signInRequired("the server refused the renewed token")
 }
 
 // send returns a response, or else the server's demand for other credentials.
 func (s carrier) send(req *http.Request, body io.ReadCloser, token string) (*http.Response, *challenge, error) {
 	out := req.Clone(req.Context())
 	out.Body = body
-	for name, values := range s.header {
+	for name, values := range s.server.header {
 		if out.Header[name] == nil { // a descriptor cannot change the protocol's headers
 			out.Header[name] = values
 		}
@@ -120,8 +120,8 @@ func (s carrier) send(req *http.Request, body io.ReadCloser, token string) (*htt
 	if token != "" {
 		out.Header.Set("Authorization", "Bearer "+token)
 	}
-	out.URL.User = s.url.User
-	out.URL.RawQuery = cmp.Or(out.URL.RawQuery, s.url.RawQuery)
+	out.URL.User = s.server.url.User
+	out.URL.RawQuery = cmp.Or(out.URL.RawQuery, s.server.url.RawQuery)
 	resp, err := s.direct.Do(out)
 	if err != nil {
 		return nil, nil, withoutURL(err)
@@ -137,15 +137,15 @@ func (s carrier) send(req *http.Request, body io.ReadCloser, token string) (*htt
 
 // answer finds a grant for the one retry after g was refused.
 func (s *Session) answer(ctx context.Context, g *grant, refused *challenge) (*grant, error) {
-	s.note(refused)
+	s.demands.note(refused)
 	// Scopes that the user approved are widened only at the user's command.
-	if refused.insufficientScope && (g.unattended == nil || len(s.config.OAuth.Scopes) > 0) {
-		return nil, s.scopeRequired(refused)
+	if refused.insufficientScope && (g.unattended == nil || len(s.server.config.OAuth.Scopes) > 0) {
+		return nil, s.server.scopeRequired(refused)
 	}
 	return s.renew(ctx, g)
 }
 
-func (s *Session) scopeRequired(refused *challenge) error {
+func (s *approvedServer) scopeRequired(refused *challenge) error {
 	if len(refused.scopes) == 0 {
 		return s.signInRequired("the server wants more access")
 	}

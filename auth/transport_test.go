@@ -155,7 +155,7 @@ func BenchmarkRoundTrip(b *testing.B) {
 	s := staticSession("https://api.test/mcp", map[string]string{"X-Api-Key": "k"}, roundTripper(func(*http.Request) (*http.Response, error) {
 		return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
 	}))
-	s.grant.Store(&grant{Access: "token"})
+	s.tokens.grant.Store(&grant{Access: "token"})
 	req, err := http.NewRequest(http.MethodGet, s.Endpoint(), nil)
 	must(b, err)
 	req.Header.Set("Accept", "application/json")

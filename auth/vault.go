@@ -1,5 +1,8 @@
 // Package auth keeps credentials in the OS keyring and signs in to remote
 // MCP servers.
+//
+// A Vault holds one home's values. For each remote server, make a Session with NewSession, and send its requests with
+// Session.Client, which adds and renews the token. Both are safe for concurrent use; each type states its own lock.
 package auth
 
 import (

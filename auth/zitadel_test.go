@@ -81,18 +81,18 @@ func TestZitadelSignInRotationAndRevocation(t *testing.T) {
 		must(t, call(s))
 
 		refreshWorks := func(g *grant) bool {
-			_, err := s.requestToken(t.Context(), *g, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.Refresh}})
+			_, err := s.issuer.requestToken(t.Context(), *g, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.Refresh}})
 			return err == nil
 		}
 		for range 2 {
-			old := s.grant.Load()
+			old := s.tokens.grant.Load()
 			age(t, s)
 			s = NewSession(config)
 			must(t, callMany(s))
 			equal(t, "the rotated token works", refreshWorks(old), false)
 		}
 
-		last := s.grant.Load()
+		last := s.tokens.grant.Load()
 		equal(t, "the access token works", z.accepts("Bearer "+last.Access), true)
 		must(t, s.Logout(t.Context()))
 		equal(t, "the revoked access token works", z.accepts("Bearer "+last.Access), false)
