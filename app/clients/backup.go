@@ -16,8 +16,8 @@ const backupsKept = 5
 
 // backUp copies the file as it was read, with its secrets masked. A copy that was sealed instead would need a
 // keyring, and an exact one would keep each secret on disk after the user has moved or replaced it.
-func (m *Manager) backUp(d *draft) (string, error) {
-	dir := m.home.Path("backups", d.id)
+func (fk *fileKeeper) backUp(d *draft) (string, error) {
+	dir := fk.home.Path("backups", d.id)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}
@@ -30,25 +30,25 @@ func (m *Manager) backUp(d *draft) (string, error) {
 }
 
 // backups lists a client's backups, oldest first. What cannot be tidied now is tidied next time.
-func (m *Manager) backups(client string) (paths []string) {
-	entries, _ := os.ReadDir(m.home.Path("backups", client))
+func (fk *fileKeeper) backups(client string) (paths []string) {
+	entries, _ := os.ReadDir(fk.home.Path("backups", client))
 	for _, entry := range entries {
-		paths = append(paths, m.home.Path("backups", client, entry.Name()))
+		paths = append(paths, fk.home.Path("backups", client, entry.Name()))
 	}
 	return paths
 }
 
-func (m *Manager) dropOldBackups(d *draft) {
-	paths := m.backups(d.id)
+func (fk *fileKeeper) dropOldBackups(d *draft) {
+	paths := fk.backups(d.id)
 	for _, path := range paths[:max(0, len(paths)-backupsKept)] {
 		_ = os.Remove(path)
 	}
 }
 
 // maskBackups hides a draft's secrets in the earlier backups too, which were made before the user could mark any.
-func (m *Manager) maskBackups(d *draft) {
+func (fk *fileKeeper) maskBackups(d *draft) {
 	mask := d.masker()
-	for _, path := range m.backups(d.id) {
+	for _, path := range fk.backups(d.id) {
 		if text, err := os.ReadFile(path); err == nil && mask(string(text)) != string(text) {
 			_ = atomicfile.Write(path, []byte(mask(string(text))), 0o600)
 		}

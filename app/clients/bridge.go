@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"mcptray/app/clients/configfile"
+	"mcptray/app/system/home"
 )
 
 // entryKey names our entry. Clients put it before each tool's name, and cap the whole.
@@ -130,20 +131,33 @@ func (b bridge) words() []string {
 	return append(words, b.extra...)
 }
 
+// bridges writes and recognises the entries that lead to this home's gateway.
+type bridges struct {
+	home       home.Home
+	executable func() (string, error)
+}
+
+func newBridges(options Options) *bridges {
+	if options.Executable == "" {
+		return &bridges{home: options.Home, executable: StableExecutable}
+	}
+	return &bridges{home: options.Home, executable: func() (string, error) { return options.Executable, nil }}
+}
+
 // bridge is what a client should run. All but the executable is valid even with an error.
-func (m *Manager) bridge(client string) (bridge, error) {
+func (bs *bridges) bridge(client string) (bridge, error) {
 	b := bridge{client: client}
-	if m.home.Custom() {
-		b.home = m.home.State
+	if bs.home.Custom() {
+		b.home = bs.home.State
 	}
 	var err error
-	b.executable, err = m.executable()
+	b.executable, err = bs.executable()
 	return b, err
 }
 
 // staleness says what is wrong with our entry, or is empty.
-func (m *Manager) staleness(c *client, own fields) string {
-	want, unstable := m.bridge(c.id)
+func (bs *bridges) staleness(c *client, own fields) string {
+	want, unstable := bs.bridge(c.id)
 	have, connects := parseBridge(own.words())
 	other := have.executable != want.executable && !sameFile(have.executable, want.executable)
 	switch {
@@ -155,7 +169,7 @@ func (m *Manager) staleness(c *client, own fields) string {
 		return fmt.Sprintf("the entry runs %s, which is gone", have.executable)
 	case other && unstable == nil:
 		return "the entry runs another copy, " + have.executable
-	case have.home != want.home && !sameFile(have.home, m.home.State):
+	case have.home != want.home && !sameFile(have.home, bs.home.State):
 		return "the entry uses another home, " + cmp.Or(have.home, "the default one")
 	case have.client != want.client:
 		return "the entry lacks --client " + c.id
@@ -171,7 +185,7 @@ func sameFile(a, b string) bool {
 
 // Snippet is the entry in the form that most clients take.
 func (m *Manager) Snippet() string {
-	b, err := m.bridge("")
+	b, err := m.bridges.bridge("")
 	if err != nil {
 		b.executable = programName
 	}

@@ -26,7 +26,7 @@ func (m *Manager) PlanAdd(id string) (Change, error) {
 
 // Add puts our entry into a client's file, or repairs the one that is there.
 func (m *Manager) Add(id string) (change Change, err error) {
-	err = m.locked(func(_ context.Context, book *ledger) error {
+	err = m.files.locked(func(_ context.Context, book *ledger) error {
 		change, err = retry(func() (Change, error) { return m.add(id, book) })
 		return err
 	})
@@ -44,18 +44,18 @@ func (m *Manager) add(id string, book *ledger) (Change, error) {
 	}
 	change := d.change(m.addNote(d))
 	if !d.changed() {
-		return change, m.writeLedger(&next)
+		return change, m.files.writeLedger(&next)
 	}
-	change.Backup, err = m.saveRecorded(d, book, next)
+	change.Backup, err = m.files.saveRecorded(d, book, next)
 	return change, err
 }
 
 func (m *Manager) addNote(d *draft) string {
 	switch {
-	case !m.installed(d.client):
+	case !m.locator.installed(d.client):
 		return "It was not found on this machine."
-	case m.blockage(d) != "":
-		return m.blockage(d) + "."
+	case m.locator.blockage(d) != "":
+		return m.locator.blockage(d) + "."
 	case strings.HasPrefix(d.dir, flatpak):
 		return "As a Flatpak, it may need permission to run programs outside its sandbox."
 	}
@@ -63,13 +63,13 @@ func (m *Manager) addNote(d *draft) string {
 }
 
 func (m *Manager) draftAdd(id string) (*draft, connection, error) {
-	s, err := m.site(id)
+	s, err := m.locator.site(id)
 	if err != nil {
 		return nil, connection{}, err
 	}
 	record := connection{Client: id, Path: s.path}
-	b, err := m.bridge(id)
-	if err = cmp.Or(err, m.checkUnexpanded(s.client, b.words())); err != nil {
+	b, err := m.bridges.bridge(id)
+	if err = cmp.Or(err, m.locator.checkUnexpanded(s.client, b.words())); err != nil {
 		return nil, record, err
 	}
 	d, err := openSettled(s)
@@ -79,14 +79,14 @@ func (m *Manager) draftAdd(id string) (*draft, connection, error) {
 	if err != nil {
 		return nil, record, err
 	}
-	for _, bridge := range m.inPlaceIn(d) {
+	for _, bridge := range m.bridges.inPlaceIn(d) {
 		e, _ := d.entryAt(bridge.Origin)
-		if err := d.fix(e, m.launchFixes(d, e.fields, b)); err != nil {
+		if err := d.fix(e, m.bridges.launchFixes(d, e.fields, b)); err != nil {
 			return nil, record, err
 		}
 	}
 	if own, found := d.own(); found {
-		return d, record, m.repair(d, own, b)
+		return d, record, m.bridges.repair(d, own, b)
 	}
 	edit, err := d.apply(d.file.Set(d.entryPath("", entryKey), d.entryShape().entry(b.words())))
 	// Several clients refuse an empty JSON file, so one is never restored.
@@ -105,19 +105,19 @@ func missing(path string) bool {
 }
 
 // repair sets only the fields that are wrong, and keeps what the user or the client added to the entry.
-func (m *Manager) repair(d *draft, own fields, want bridge) error {
+func (bs *bridges) repair(d *draft, own fields, want bridge) error {
 	if len(own.words()) == 0 {
 		return d.refuse(fmt.Errorf("its entry %q runs no command, and must be renamed or removed", entryKey))
 	}
-	fixes := m.launchFixes(d, own, want)
+	fixes := bs.launchFixes(d, own, want)
 	if name := own.offSwitch(); name != "" {
 		fixes = append(fixes, field(name, name != "disabled"))
 	}
 	return d.fix(entry{Origin: Origin{Key: entryKey}, fields: own}, fixes)
 }
 
-func (m *Manager) launchFixes(d *draft, f fields, want bridge) configfile.Object {
-	if m.staleness(d.client, f) == "" {
+func (bs *bridges) launchFixes(d *draft, f fields, want bridge) configfile.Object {
+	if bs.staleness(d.client, f) == "" {
 		return nil
 	}
 	have, _ := parseBridge(f.words())
@@ -140,7 +140,7 @@ func (d *draft) fix(e entry, fixes configfile.Object) error {
 
 // PlanRemove returns what Remove would do, and writes nothing.
 func (m *Manager) PlanRemove(id string) (Change, error) {
-	book, err := m.readLedger()
+	book, err := m.files.readLedger()
 	if err != nil {
 		return Change{}, err
 	}
@@ -150,10 +150,10 @@ func (m *Manager) PlanRemove(id string) (Change, error) {
 // Remove takes our entry out of each file that the client uses, or used when it was added.
 // To get back a file's exact bytes, restore its originals first.
 func (m *Manager) Remove(id string) (change Change, err error) {
-	err = m.locked(func(_ context.Context, book *ledger) error {
+	err = m.files.locked(func(_ context.Context, book *ledger) error {
 		change, err = m.remove(id, book, func(d *draft, record connection) (backup string, err error) {
 			if d.changed() {
-				if backup, err = m.save(d); err != nil {
+				if backup, err = m.files.save(d); err != nil {
 					return "", err
 				}
 			}
@@ -166,7 +166,7 @@ func (m *Manager) Remove(id string) (change Change, err error) {
 				return backup, nil
 			}
 			book.Connections = slices.DeleteFunc(book.Connections, d.recorded)
-			return backup, m.writeLedger(book)
+			return backup, m.files.writeLedger(book)
 		})
 		return err
 	})
@@ -176,7 +176,7 @@ func (m *Manager) Remove(id string) (change Change, err error) {
 // RemoveAll is Remove for each client that has our entry or was given it, also in a file that List does not look at.
 // A client that fails holds up no other, so there may be both changes and an error.
 func (m *Manager) RemoveAll() ([]Change, error) {
-	book, err := m.readLedger()
+	book, err := m.files.readLedger()
 	if err != nil {
 		return nil, err
 	}
@@ -193,13 +193,13 @@ func (m *Manager) RemoveAll() ([]Change, error) {
 }
 
 func (m *Manager) remove(id string, book *ledger, save func(*draft, connection) (backup string, err error)) (Change, error) {
-	current, err := m.site(id)
+	current, err := m.locator.site(id)
 	if err != nil {
 		return Change{}, err
 	}
 	total := Change{Client: id, Path: current.path}
 	var failures []error
-	for _, s := range m.everSites(current.client, book) {
+	for _, s := range m.locator.everSites(current.client, book) {
 		var record connection
 		if i := slices.IndexFunc(book.Connections, s.recorded); i >= 0 {
 			record = book.Connections[i]
@@ -230,8 +230,8 @@ func (m *Manager) remove(id string, book *ledger, save func(*draft, connection) 
 }
 
 // siteAt is the site of a recorded file, which a variable that is no longer set may have named.
-func (m *Manager) siteAt(c *client, path string) site {
-	for _, s := range m.sites(c) {
+func (lc *locator) siteAt(c *client, path string) site {
+	for _, s := range lc.sites(c) {
 		if s.path == path {
 			return s
 		}
@@ -264,7 +264,7 @@ func (m *Manager) originalsNote(book *ledger, d *draft) string {
 	switch {
 	case len(book.removedFrom(d.site)) > 0:
 		return "The servers that an import took out of it are still out, until you restore the originals."
-	case len(m.inPlaceIn(d)) > 0:
+	case len(m.bridges.inPlaceIn(d)) > 0:
 		return "Its own servers still run through mcptray, until you restore the originals."
 	}
 	return ""

@@ -237,7 +237,7 @@ func TestAWriteByTheClientIsNotLost(t *testing.T) {
 	d, _, err := m.draftAdd("cursor")
 	m.ok(err)
 	m.write("cursor", `{"new": 1}`)
-	if _, err := m.save(d); !errors.Is(err, atomicfile.ErrBusy) {
+	if _, err := m.files.save(d); !errors.Is(err, atomicfile.ErrBusy) {
 		t.Errorf("got %v", err)
 	}
 	m.expectFile("cursor", `{"new": 1}`)

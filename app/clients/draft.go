@@ -181,12 +181,12 @@ func marked(sign, text string) string {
 }
 
 // save backs the file up and replaces it. It fails with atomicfile.ErrBusy if the client has saved it since it was read.
-func (m *Manager) save(d *draft) (backup string, err error) {
+func (fk *fileKeeper) save(d *draft) (backup string, err error) {
 	if err := d.file.Verify(); err != nil {
 		return "", d.refuse(err)
 	}
 	if d.read != nil {
-		backup, err = m.backUp(d)
+		backup, err = fk.backUp(d)
 	} else {
 		err = os.MkdirAll(filepath.Dir(d.path), 0o700)
 	}
@@ -201,7 +201,7 @@ func (m *Manager) save(d *draft) (backup string, err error) {
 	}
 	switch {
 	case err == nil:
-		m.dropOldBackups(d)
+		fk.dropOldBackups(d)
 		return backup, nil
 	case errors.Is(err, atomicfile.ErrBusy):
 		_ = os.Remove(backup) // so that attempts do not crowd out the copies from before real edits

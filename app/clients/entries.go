@@ -20,10 +20,10 @@ type entry struct {
 }
 
 // drafts opens the files from which a client loads servers, given its main one.
-func (m *Manager) drafts(main *draft) (drafts []*draft, problems []error) {
+func (lc *locator) drafts(main *draft) (drafts []*draft, problems []error) {
 	drafts = []*draft{main}
 	// Clients that take either of two names in one folder load both.
-	for _, s := range m.sites(main.client) {
+	for _, s := range lc.sites(main.client) {
 		if s.path == main.path || s.folder() != main.folder() {
 			continue
 		}
@@ -38,26 +38,26 @@ func (m *Manager) drafts(main *draft) (drafts []*draft, problems []error) {
 
 // entries lists a client's own servers and the bridges that replace some, and the errors of its other files.
 func (m *Manager) entries(main *draft) (own []entry, inPlace []InPlace, problems []error) {
-	drafts, problems := m.drafts(main)
+	drafts, problems := m.locator.drafts(main)
 	for _, d := range drafts {
 		for _, e := range d.entries() {
 			if d != main {
 				e.File = d.path
 			}
-			if _, ours := m.bridgeIn(e); !ours && !e.builtIn() {
+			if _, ours := m.bridges.bridgeIn(e); !ours && !e.builtIn() {
 				own = append(own, e)
 			}
 		}
-		inPlace = append(inPlace, m.inPlaceIn(d)...)
+		inPlace = append(inPlace, m.bridges.inPlaceIn(d)...)
 	}
 	if slices.Contains(main.signs, jetBrainsOptions) {
-		for _, file := range m.expand(jetBrainsOptions) {
+		for _, file := range m.locator.expand(jetBrainsOptions) {
 			older, err := jetBrainsEntries(main.id, file)
 			if err != nil {
 				problems = append(problems, err)
 			}
 			own = append(own, slices.DeleteFunc(older, func(e entry) bool {
-				_, ours := m.bridgeIn(e)
+				_, ours := m.bridges.bridgeIn(e)
 				return ours
 			})...)
 		}
@@ -155,8 +155,8 @@ func (d *draft) inputs() map[string]discovery.Input {
 }
 
 // bridgeIn reports whether an entry leads to a gateway of ours, under any name. Importing it would make a loop.
-func (m *Manager) bridgeIn(e entry) (b bridge, ours bool) {
-	words, socket := e.words(), m.home.Socket()
+func (bs *bridges) bridgeIn(e entry) (b bridge, ours bool) {
+	words, socket := e.words(), bs.home.Socket()
 	b, connects := parseBridge(words)
 	if e.Key == entryKey || slices.ContainsFunc(words, func(word string) bool { return strings.Contains(word, socket) }) {
 		return b, true
@@ -164,7 +164,7 @@ func (m *Manager) bridgeIn(e entry) (b bridge, ours bool) {
 	if !connects {
 		return bridge{}, false
 	}
-	program, _ := m.executable()
+	program, _ := bs.executable()
 	// The program may come after a wrapper, as in `wsl mcptray connect`.
 	if b.executable == program || sameFile(b.executable, program) || slices.ContainsFunc(words, isOurProgram) {
 		return b, true

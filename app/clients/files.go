@@ -11,10 +11,10 @@ import (
 func (m *Manager) ConfigFiles() (files []string) {
 	for i := range catalog {
 		for _, p := range catalog[i].places {
-			if p.on != 0 && p.on&m.system == 0 {
+			if p.on != 0 && p.on&m.locator.system == 0 {
 				continue
 			}
-			for _, dir := range m.expand(p.dir) {
+			for _, dir := range m.locator.expand(p.dir) {
 				file := filepath.Join(dir, p.file)
 				files = append(files, file)
 				for _, name := range catalog[i].ruleFiles {

@@ -85,17 +85,17 @@ type Origin struct {
 // Importable lists the servers that a search finds. A file or entry that cannot be read is a problem in the result;
 // it is an error if no named client can be read. isFree says whether a new server may have an id.
 func (m *Manager) Importable(ctx context.Context, search Search, isFree func(id string) bool) (Found, error) {
-	mains, problems, err := m.openInstalled(search.Clients)
+	mains, problems, err := m.locator.openInstalled(search.Clients)
 	if err != nil {
 		return Found{}, err
 	}
 	// Every client is read, since one that was not asked about may have an entry for the same server.
-	g := gathering{Manager: m, search: search, projects: m.knownProjects(mains, search.Folder), problems: problems}
+	g := gathering{Manager: m, search: search, projects: m.locator.knownProjects(mains, search.Folder), problems: problems}
 	for _, main := range mains {
 		g.readClient(ctx, main)
 	}
 	servers := g.merged()
-	if servers, err = m.findTwins(ctx, servers, g.inPlace); err != nil {
+	if servers, err = m.originals.findTwins(ctx, servers, g.inPlace); err != nil {
 		return Found{}, err
 	}
 	assignIDs(servers, func(id string) bool {
@@ -105,23 +105,23 @@ func (m *Manager) Importable(ctx context.Context, search Search, isFree func(id 
 	return Found{servers, append(g.problems, projectNotes(search.Clients, g.projects)...)}, applyMarks(servers, search.Marks)
 }
 
-func (m *Manager) openInstalled(asked []string) (mains []*draft, problems []string, err error) {
+func (lc *locator) openInstalled(asked []string) (mains []*draft, problems []string, err error) {
 	for _, id := range asked {
-		if _, err := m.site(id); err != nil {
+		if _, err := lc.site(id); err != nil {
 			return nil, nil, err
 		}
 	}
 	var unreadable []error
 	for i := range catalog {
 		c := &catalog[i]
-		if !slices.Contains(asked, c.id) && !m.installed(c) {
+		if !slices.Contains(asked, c.id) && !lc.installed(c) {
 			continue
 		}
 		read := open
 		if isAsked(asked, c.id) {
 			read = openSettled
 		}
-		if d, err := read(m.sites(c)[0]); err == nil {
+		if d, err := read(lc.sites(c)[0]); err == nil {
 			mains = append(mains, d)
 		} else if isAsked(asked, c.id) {
 			unreadable, problems = append(unreadable, err), append(problems, err.Error())
@@ -152,13 +152,13 @@ func (g *gathering) readClient(ctx context.Context, main *draft) {
 	g.inPlace = append(g.inPlace, inPlace...)
 	asked := isAsked(g.search.Clients, main.id)
 	if asked && g.search.Replace {
-		removed, err := g.removedEntries(ctx, main)
+		removed, err := g.originals.removedEntries(ctx, main)
 		entries, failures = append(entries, removed...), append(failures, err)
 	}
 	if len(entries)+len(failures) == 0 {
 		return
 	}
-	rules := g.rulesOf(main, g.projects)
+	rules := g.locator.rulesOf(main, g.projects)
 	var problems []string
 	for _, e := range entries {
 		candidate, err := g.candidate(rules, e)
@@ -185,7 +185,7 @@ func leftAlone(file, key string, reason error) string {
 
 // candidate gives as much as can be read along with an error.
 func (g *gathering) candidate(r rules, e entry) (Candidate, error) {
-	candidate, err := g.readCandidate(r.main.client, e, marksFor("", g.search.Marks))
+	candidate, err := g.locator.readCandidate(r.main.client, e, marksFor("", g.search.Marks))
 	limited, unknown := r.limitsOf(e)
 	candidate.Disabled, candidate.Withheld = limited.off, limited.withheld
 	// The home folder holds every project and is none, so what belongs to it is for no other client.
@@ -201,12 +201,12 @@ func (g *gathering) candidate(r rules, e entry) (Candidate, error) {
 	return candidate, cmp.Or(e.checkCarried(), err, unknown)
 }
 
-func (m *Manager) readCandidate(c *client, e entry, marks map[string]bool) (candidate Candidate, err error) {
+func (lc *locator) readCandidate(c *client, e entry, marks map[string]bool) (candidate Candidate, err error) {
 	candidate = Candidate{Name: e.Key, Audience: Audience{Project: resolved(e.Project)}, entries: []entry{e}}
 	if e.Key == "" {
 		return candidate, errors.New("it has no name")
 	}
-	if candidate.reading, err = readLaunch(e, m.variablesOf(c)); err != nil {
+	if candidate.reading, err = readLaunch(e, lc.variablesOf(c)); err != nil {
 		return candidate, err
 	}
 	if written := &candidate.reading.written; written.Command != "" && written.Dir == "" {

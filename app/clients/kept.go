@@ -65,7 +65,7 @@ func (r replaced) is(other replaced) bool {
 
 // AudiencesOf gives the limits of each replaced entry that leads to a server.
 func (m *Manager) AudiencesOf(server string) (audiences []Audience) {
-	book, _ := m.readLedger() // the next edit reports a damaged one
+	book, _ := m.files.readLedger() // the next edit reports a damaged one
 	for _, record := range book.Replaced {
 		if record.Server == server {
 			record.Audience.Owners = append(record.Audience.Owners, record.Client)
@@ -80,43 +80,54 @@ func holdsSecret(entry fields, text string) bool {
 	return len(secretsIn(map[string]any(entry), "")) > 0 || len(redact.Find(text)) > 0
 }
 
+// originalsKeeper keeps in the keyring the entries that bridges have replaced, and rebuilds them with today's keys.
+type originalsKeeper struct {
+	keyring  func(namespace string) Secrets
+	homeID   string
+	approved func() []Approved
+
+	locator *locator
+	bridges *bridges
+	files   *fileKeeper
+}
+
 // saveKeeping saves a draft after the way back is stored.
-func (m *Manager) saveKeeping(ctx context.Context, book *ledger, d *draft, kept []keptEntry) (backup string, err error) {
+func (og *originalsKeeper) saveKeeping(ctx context.Context, book *ledger, d *draft, kept []keptEntry) (backup string, err error) {
 	next := *book
 	var records []replaced
 	for _, k := range kept {
 		record := replaced{Client: d.id, Path: d.path, Project: k.origin.Project, Server: k.Server, Audience: k.audience}
-		if err = m.storeKept(ctx, record, k); errors.Is(err, auth.ErrNoKeyring) && k.plain {
+		if err = og.storeKept(ctx, record, k); errors.Is(err, auth.ErrNoKeyring) && k.plain {
 			record.Kept, err = &k, nil
 		}
 		if err != nil {
-			m.forgetKept(ctx, records)
+			og.forgetKept(ctx, records)
 			return "", fmt.Errorf("%s is unchanged, because the copy of %q belongs in the keyring: %w", d.path, k.origin.Key, err)
 		}
 		records = append(records, record)
 		next.Replaced = append(slices.DeleteFunc(slices.Clone(next.Replaced), record.is), record)
 	}
-	if backup, err = m.saveRecorded(d, book, next); err != nil {
-		m.forgetKept(ctx, slices.DeleteFunc(records, func(r replaced) bool { return slices.ContainsFunc(book.Replaced, r.is) }))
+	if backup, err = og.files.saveRecorded(d, book, next); err != nil {
+		og.forgetKept(ctx, slices.DeleteFunc(records, func(r replaced) bool { return slices.ContainsFunc(book.Replaced, r.is) }))
 		return "", err
 	}
-	m.maskBackups(d)
-	return backup, m.forgetRemoved(ctx, book, d.putBack)
+	og.files.maskBackups(d)
+	return backup, og.forgetRemoved(ctx, book, d.putBack)
 }
 
-func (m *Manager) storeKept(ctx context.Context, record replaced, kept keptEntry) error {
+func (og *originalsKeeper) storeKept(ctx context.Context, record replaced, kept keptEntry) error {
 	data, err := json.Marshal(kept)
 	if err != nil {
 		return err
 	}
-	return m.keyring(keptNamespace).Set(ctx, keyringOwner, record.keyringName(), string(data))
+	return og.keyring(keptNamespace).Set(ctx, keyringOwner, record.keyringName(), string(data))
 }
 
-func (m *Manager) loadKept(ctx context.Context, record replaced) (kept keptEntry, err error) {
+func (og *originalsKeeper) loadKept(ctx context.Context, record replaced) (kept keptEntry, err error) {
 	if record.Kept != nil {
 		return *record.Kept, nil
 	}
-	data, err := m.keyring(keptNamespace).Get(ctx, keyringOwner, record.keyringName())
+	data, err := og.keyring(keptNamespace).Get(ctx, keyringOwner, record.keyringName())
 	if err == nil {
 		err = json.Unmarshal([]byte(data), &kept)
 	}
@@ -124,10 +135,10 @@ func (m *Manager) loadKept(ctx context.Context, record replaced) (kept keptEntry
 }
 
 // forgetKept deletes the keyring's copies. One that stays behind is still safe there.
-func (m *Manager) forgetKept(ctx context.Context, records []replaced) {
+func (og *originalsKeeper) forgetKept(ctx context.Context, records []replaced) {
 	for _, record := range records {
 		if record.Kept == nil {
-			_ = m.keyring(keptNamespace).Delete(ctx, keyringOwner, record.keyringName())
+			_ = og.keyring(keptNamespace).Delete(ctx, keyringOwner, record.keyringName())
 		}
 	}
 }
@@ -135,17 +146,17 @@ func (m *Manager) forgetKept(ctx context.Context, records []replaced) {
 // KeepLastKeys copies a server's secrets beside the entries that it replaced. Call it before they are deleted, so
 // that those entries can still come back with the keys that were last in use.
 func (m *Manager) KeepLastKeys(server string) error {
-	return m.locked(func(ctx context.Context, book *ledger) error {
+	return m.files.locked(func(ctx context.Context, book *ledger) error {
 		for _, record := range book.Replaced {
 			if record.Server != server || record.Kept != nil {
 				continue
 			}
-			kept, err := m.loadKept(ctx, record)
+			kept, err := m.originals.loadKept(ctx, record)
 			if err == nil {
-				kept.Launch, kept.LastKeys, err = m.presentKeys(ctx, kept)
+				kept.Launch, kept.LastKeys, err = m.originals.presentKeys(ctx, kept)
 			}
 			if err == nil {
-				err = m.storeKept(ctx, record, kept)
+				err = m.originals.storeKept(ctx, record, kept)
 			}
 			if err != nil {
 				return err

@@ -15,24 +15,24 @@ import (
 )
 
 // presentKeys gives the secrets that a replaced entry's server has now, and the launch that says where each belongs.
-func (m *Manager) presentKeys(ctx context.Context, kept keptEntry) (discovery.Launch, map[string]string, error) {
+func (og *originalsKeeper) presentKeys(ctx context.Context, kept keptEntry) (discovery.Launch, map[string]string, error) {
 	keys := map[string]string{}
 	maps.Copy(keys, kept.LastKeys)
 	launch, home := kept.Launch, kept.Home
-	for _, server := range m.approved() {
+	for _, server := range og.approved() {
 		if server.ID != kept.Server {
 			continue
 		}
 		if server.Launch.Command != launch.Command || hostOf(server.Launch) != hostOf(launch) {
 			return launch, keys, nil // the id has gone to another server, whose secrets are not this entry's
 		}
-		launch, home = server.Launch, m.homeID
+		launch, home = server.Launch, og.homeID
 	}
 	for _, input := range launch.Inputs {
 		if !input.Secret {
 			continue
 		}
-		switch value, err := m.keyring(home).Get(ctx, kept.Server, input.Name); {
+		switch value, err := og.keyring(home).Get(ctx, kept.Server, input.Name); {
 		case err == nil:
 			keys[input.Name] = value
 		case !errors.Is(err, auth.ErrNotFound) && !errors.Is(err, auth.ErrNoKeyring):
@@ -49,11 +49,11 @@ func hostOf(launch discovery.Launch) string {
 }
 
 // withKeys puts into an entry those of a launch's secrets that have changed since the entry was written.
-func (m *Manager) withKeys(
+func (og *originalsKeeper) withKeys(
 	d *draft, file *configfile.File, path configfile.Path, launch discovery.Launch, keys map[string]string,
 ) (*configfile.File, error) {
 	settingsOf := func(value any) map[string]string {
-		read, _ := readLaunch(entry{fields: object(value), inputs: d.inputs()}, m.variablesOf(d.client))
+		read, _ := readLaunch(entry{fields: object(value), inputs: d.inputs()}, og.locator.variablesOf(d.client))
 		separated, _ := read.separate(nil)
 		return spelledOut(separated)
 	}

@@ -13,6 +13,7 @@ import (
 
 	"mcptray/app/clients/configfile"
 	"mcptray/app/system/atomicfile"
+	"mcptray/app/system/home"
 )
 
 // ledger records what was done to clients' files, so that it can be undone. It holds no secret.
@@ -54,11 +55,14 @@ type connection struct {
 
 func (s site) recorded(c connection) bool { return c.Client == s.id && c.Path == s.path }
 
-func (m *Manager) ledgerPath() string { return m.home.Path("clients.json") }
+// fileKeeper saves clients' files, each with a backup and a record in the ledger.
+type fileKeeper struct{ home home.Home }
+
+func (fk *fileKeeper) ledgerPath() string { return fk.home.Path("clients.json") }
 
 // readLedger returns an empty ledger along with any error.
-func (m *Manager) readLedger() (*ledger, error) {
-	data, err := readFile(m.ledgerPath())
+func (fk *fileKeeper) readLedger() (*ledger, error) {
+	data, err := readFile(fk.ledgerPath())
 	if errors.Is(err, fs.ErrNotExist) {
 		return &ledger{}, nil
 	}
@@ -67,36 +71,36 @@ func (m *Manager) readLedger() (*ledger, error) {
 	}
 	var book ledger
 	if err := json.Unmarshal(data, &book); err != nil {
-		return &ledger{}, fmt.Errorf("%s is damaged (%w); move it away and try again", m.ledgerPath(), err)
+		return &ledger{}, fmt.Errorf("%s is damaged (%w); move it away and try again", fk.ledgerPath(), err)
 	}
 	return &book, nil
 }
 
-func (m *Manager) writeLedger(book *ledger) error {
+func (fk *fileKeeper) writeLedger(book *ledger) error {
 	data, err := json.MarshalIndent(book, "", "  ")
 	if err != nil {
 		return err
 	}
-	atomicfile.Sweep(m.ledgerPath())
-	return atomicfile.Write(m.ledgerPath(), data, 0o600)
+	atomicfile.Sweep(fk.ledgerPath())
+	return atomicfile.Write(fk.ledgerPath(), data, 0o600)
 }
 
 // patience bounds the wait for another edit, and for the keyring.
 const patience = 2 * time.Minute
 
 // locked runs edit while no other of our processes edits a client's file.
-func (m *Manager) locked(edit func(context.Context, *ledger) error) error {
-	if err := m.home.Ensure(); err != nil {
+func (fk *fileKeeper) locked(edit func(context.Context, *ledger) error) error {
+	if err := fk.home.Ensure(); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	lock := flock.New(m.home.Path("clients.lock"), flock.SetPermissions(0o600))
+	lock := flock.New(fk.home.Path("clients.lock"), flock.SetPermissions(0o600))
 	if _, err := lock.TryLockContext(ctx, 10*time.Millisecond); err != nil {
 		return fmt.Errorf("waiting for another mcptray to finish with a client's file: %w", err)
 	}
 	defer lock.Close()
-	book, err := m.readLedger()
+	book, err := fk.readLedger()
 	if err != nil {
 		return err
 	}
@@ -104,14 +108,14 @@ func (m *Manager) locked(edit func(context.Context, *ledger) error) error {
 }
 
 // saveRecorded saves a draft after the ledger that describes it, so that a crash never loses the way back.
-func (m *Manager) saveRecorded(d *draft, book *ledger, next ledger) (backup string, err error) {
-	if err := m.writeLedger(&next); err != nil {
+func (fk *fileKeeper) saveRecorded(d *draft, book *ledger, next ledger) (backup string, err error) {
+	if err := fk.writeLedger(&next); err != nil {
 		return "", err
 	}
-	if backup, err = m.save(d); err != nil {
+	if backup, err = fk.save(d); err != nil {
 		// An error may also come after the file was replaced, and the record must then stay.
 		if now, _ := os.ReadFile(d.path); string(now) != string(d.file.Bytes()) {
-			return "", errors.Join(err, m.writeLedger(book))
+			return "", errors.Join(err, fk.writeLedger(book))
 		}
 	}
 	*book = next

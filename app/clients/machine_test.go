@@ -82,7 +82,7 @@ func (m *machine) readFile(path string) string {
 func (m *machine) of(id string) Status {
 	c, err := find(id)
 	m.ok(err)
-	book, _ := m.readLedger()
+	book, _ := m.files.readLedger()
 	return m.status(c, book)
 }
 
@@ -122,7 +122,7 @@ func (m *machine) expectHidden(mark string, changes ...Change) {
 
 func (m *machine) find(search Search) (Found, error) {
 	return m.Importable(m.t.Context(), search, func(id string) bool {
-		return !slices.ContainsFunc(m.approved(), func(server Approved) bool { return server.ID == id })
+		return !slices.ContainsFunc(m.originals.approved(), func(server Approved) bool { return server.ID == id })
 	})
 }
 

@@ -1,11 +1,7 @@
 package clients
 
 import (
-	"cmp"
 	"fmt"
-	"os"
-	"os/exec"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -31,48 +27,36 @@ type Options struct {
 // Manager reads and edits clients' files. It needs no gateway, keeps nothing in memory,
 // and is safe to use from several goroutines and processes at once.
 type Manager struct {
-	home       home.Home
-	executable func() (string, error)
-	system     system
-	getenv     func(string) string
-	lookPath   func(string) (string, error)
-	keyring    func(namespace string) Secrets
-	homeID     string
-	approved   func() []Approved
+	options Options
+	home    home.Home
+
+	locator   *locator
+	bridges   *bridges
+	files     *fileKeeper
+	originals *originalsKeeper
 }
 
 // New returns a Manager. It touches no file.
 func New(options Options) *Manager {
 	m := &Manager{
-		home: options.Home, executable: StableExecutable, system: linux, getenv: os.Getenv, lookPath: exec.LookPath,
-		keyring: options.Keyring, homeID: options.HomeID, approved: func() []Approved { return nil },
+		options: options, home: options.Home,
+		locator: newLocator(options), bridges: newBridges(options), files: &fileKeeper{home: options.Home},
 	}
-	if options.Executable != "" {
-		m.executable = func() (string, error) { return options.Executable, nil }
+	m.originals = &originalsKeeper{
+		keyring: options.Keyring, homeID: options.HomeID, approved: options.Approved,
+		locator: m.locator, bridges: m.bridges, files: m.files,
 	}
-	switch cmp.Or(options.GOOS, runtime.GOOS) {
-	case "darwin":
-		m.system = macOS
-	case "windows":
-		m.system = windows
-	}
-	if options.Getenv != nil {
-		m.getenv = options.Getenv
-	}
-	if options.LookPath != nil {
-		m.lookPath = options.LookPath
-	}
-	if options.Approved != nil {
-		m.approved = options.Approved
+	if options.Approved == nil {
+		m.originals.approved = func() []Approved { return nil }
 	}
 	return m
 }
 
 // WithGetenv returns a Manager that finds clients' files by other variables.
 func (m *Manager) WithGetenv(getenv func(string) string) *Manager {
-	other := *m
-	other.getenv = getenv
-	return &other
+	options := m.options
+	options.Getenv = getenv
+	return New(options)
 }
 
 // CheckID says why an id is no known client's.
@@ -102,12 +86,12 @@ func find(id string) (*client, error) {
 }
 
 // site is the file that a client uses on this machine.
-func (m *Manager) site(id string) (site, error) {
+func (lc *locator) site(id string) (site, error) {
 	c, err := find(id)
 	if err != nil {
 		return site{}, err
 	}
-	sites := m.sites(c)
+	sites := lc.sites(c)
 	if len(sites) == 0 {
 		return site{}, fmt.Errorf("%s does not run on this system", c.name)
 	}
@@ -116,7 +100,7 @@ func (m *Manager) site(id string) (site, error) {
 
 // List describes every known client, installed or not.
 func (m *Manager) List() []Status {
-	book, _ := m.readLedger() // a damaged one only hides dropped entries, and the next edit reports it
+	book, _ := m.files.readLedger() // a damaged one only hides dropped entries, and the next edit reports it
 	statuses := make([]Status, len(catalog))
 	for i := range catalog {
 		statuses[i] = m.status(&catalog[i], book)
@@ -126,12 +110,12 @@ func (m *Manager) List() []Status {
 
 func (m *Manager) status(c *client, book *ledger) Status {
 	status := Status{ID: c.id, Name: c.name, State: Absent, ToolCap: c.toolCap, Verified: c.verified}
-	s, err := m.site(c.id)
+	s, err := m.locator.site(c.id)
 	if err != nil {
 		status.Reason = err.Error()
 		return status
 	}
-	status.Path, status.Installed = s.path, m.installed(c)
+	status.Path, status.Installed = s.path, m.locator.installed(c)
 	d, err := open(s)
 	if err == nil {
 		err = d.checkReadable()
@@ -165,9 +149,9 @@ func (m *Manager) status(c *client, book *ledger) Status {
 	default:
 		status.State = Available
 	}
-	for _, bridge := range m.inPlaceIn(d) {
+	for _, bridge := range m.bridges.inPlaceIn(d) {
 		e, _ := d.entryAt(bridge.Origin)
-		if reason := m.staleness(c, e.fields); reason != "" && status.State != Stale {
+		if reason := m.bridges.staleness(c, e.fields); reason != "" && status.State != Stale {
 			status.State, status.Reason = Stale, bridge.Key+": "+reason
 		}
 	}
@@ -175,10 +159,10 @@ func (m *Manager) status(c *client, book *ledger) Status {
 }
 
 func (m *Manager) stateOf(d *draft, own fields) (state State, reason string) {
-	if reason := m.staleness(d.client, own); reason != "" {
+	if reason := m.bridges.staleness(d.client, own); reason != "" {
 		return Stale, reason
 	}
-	if reason := m.blockage(d); reason != "" {
+	if reason := m.locator.blockage(d); reason != "" {
 		return Blocked, reason
 	}
 	if own.offSwitch() != "" {
@@ -188,8 +172,8 @@ func (m *Manager) stateOf(d *draft, own fields) (state State, reason string) {
 }
 
 // blockage says why the client would not load the merged entry, or is empty. Such a list is the user's to change.
-func (m *Manager) blockage(d *draft) string {
-	if file := m.rulesOf(d, nil).blocked(entryKey); file != "" {
+func (lc *locator) blockage(d *draft) string {
+	if file := lc.rulesOf(d, nil).blocked(entryKey); file != "" {
 		return fmt.Sprintf("%s does not load %q until the lists of servers in %s allow it", d.name, entryKey, file)
 	}
 	return ""

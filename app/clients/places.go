@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"io/fs"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -64,14 +66,39 @@ func (s site) container() configfile.Path {
 	return configfile.Keys(s.key)
 }
 
+// locator finds and reads the files of the clients on one machine. It changes none.
+type locator struct {
+	home     home.Home
+	system   system
+	getenv   func(string) string
+	lookPath func(string) (string, error)
+}
+
+func newLocator(options Options) *locator {
+	lc := &locator{home: options.Home, system: linux, getenv: os.Getenv, lookPath: exec.LookPath}
+	switch cmp.Or(options.GOOS, runtime.GOOS) {
+	case "darwin":
+		lc.system = macOS
+	case "windows":
+		lc.system = windows
+	}
+	if options.Getenv != nil {
+		lc.getenv = options.Getenv
+	}
+	if options.LookPath != nil {
+		lc.lookPath = options.LookPath
+	}
+	return lc
+}
+
 // sites lists the files that a client may use here, the one that it does use first.
-func (m *Manager) sites(c *client) []site {
+func (lc *locator) sites(c *client) []site {
 	var sites []site
 	for _, p := range c.places {
-		if p.on != 0 && p.on&m.system == 0 {
+		if p.on != 0 && p.on&lc.system == 0 {
 			continue
 		}
-		dirs := m.expand(p.dir)
+		dirs := lc.expand(p.dir)
 		for _, dir := range dirs {
 			found := site{c, p, filepath.Join(dir, p.file)}
 			if strings.ContainsAny(p.dir, "$@*") {
@@ -97,14 +124,14 @@ func (m *Manager) sites(c *client) []site {
 func (s site) folder() string { return strings.TrimSuffix(s.path, filepath.FromSlash(s.file)) }
 
 // expand turns a dir into paths. It gives none for an unset variable, or a * that matches nothing.
-func (m *Manager) expand(dir string) []string {
+func (lc *locator) expand(dir string) []string {
 	root, rest, _ := strings.Cut(dir, "/")
 	var roots []string
 	if root == "EXT" {
 		for _, editor := range []string{"Code", "Code - Insiders", "Cursor"} {
-			roots = append(roots, filepath.Join(m.root("APP"), editor, "User", "globalStorage"))
+			roots = append(roots, filepath.Join(lc.root("APP"), editor, "User", "globalStorage"))
 		}
-	} else if path := m.root(root); path != "" {
+	} else if path := lc.root(root); path != "" {
 		roots = []string{path}
 	}
 	var paths []string
@@ -120,11 +147,11 @@ func (m *Manager) expand(dir string) []string {
 	return paths
 }
 
-func (m *Manager) root(symbol string) string {
-	user := m.home.User
+func (lc *locator) root(symbol string) string {
+	user := lc.home.User
 	// As the XDG specification says, a relative path in such a variable is ignored.
 	variable := func(name string, otherwise ...string) string {
-		if value := m.getenv(name); filepath.IsAbs(value) {
+		if value := lc.getenv(name); filepath.IsAbs(value) {
 			return value
 		}
 		return filepath.Join(user, filepath.Join(otherwise...))
@@ -137,14 +164,14 @@ func (m *Manager) root(symbol string) string {
 		return user
 	case symbol == "LOCAL":
 		return variable("LOCALAPPDATA", "AppData", "Local")
-	case symbol == "APP" && m.system == windows:
+	case symbol == "APP" && lc.system == windows:
 		return variable("APPDATA", "AppData", "Roaming")
-	case symbol == "APP" && m.system == macOS:
+	case symbol == "APP" && lc.system == macOS:
 		return filepath.Join(user, "Library", "Application Support")
 	case symbol == "APP", symbol == "XDG":
 		return variable("XDG_CONFIG_HOME", ".config")
 	case symbol[0] == '$':
-		named = m.getenv(symbol[1:])
+		named = lc.getenv(symbol[1:])
 	case symbol[0] == '@':
 		pointer, _ := readFile(filepath.Join(user, symbol[1:])) // without one, the next place applies
 		named = strings.TrimSpace(string(pointer))
@@ -156,8 +183,8 @@ func (m *Manager) root(symbol string) string {
 	return cmp.Or(absolute, named)
 }
 
-func (m *Manager) installed(c *client) bool {
-	sites := m.sites(c)
+func (lc *locator) installed(c *client) bool {
+	sites := lc.sites(c)
 	for _, s := range sites {
 		if !s.sharedFile && exists(s.path) {
 			return true
@@ -165,15 +192,15 @@ func (m *Manager) installed(c *client) bool {
 		if s.dir == "~" || !exists(s.folder()) {
 			continue
 		}
-		if other, _ := find(s.alsoMadeBy); other == nil || !m.installed(other) {
+		if other, _ := find(s.alsoMadeBy); other == nil || !lc.installed(other) {
 			return true
 		}
 	}
 	return len(sites) > 0 && slices.ContainsFunc(c.signs, func(sign string) bool {
 		if strings.Contains(sign, "/") {
-			return slices.ContainsFunc(m.expand(sign), exists)
+			return slices.ContainsFunc(lc.expand(sign), exists)
 		}
-		_, err := m.lookPath(sign)
+		_, err := lc.lookPath(sign)
 		return err == nil
 	})
 }

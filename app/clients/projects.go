@@ -67,7 +67,7 @@ func (s sideFile) servers(c site) map[string]any {
 }
 
 // knownProjects lists the folders in which the clients say that they were used, and the one that the user is in.
-func (m *Manager) knownProjects(mains []*draft, current string) []string {
+func (lc *locator) knownProjects(mains []*draft, current string) []string {
 	folders := []string{current}
 	for _, d := range mains {
 		folders = append(folders, names(object(d.get("projects")))...)
@@ -77,7 +77,7 @@ func (m *Manager) knownProjects(mains []*draft, current string) []string {
 	}
 	slices.Sort(folders)
 	return slices.DeleteFunc(slices.Compact(folders), func(folder string) bool {
-		return !filepath.IsAbs(folder) || filepath.Clean(folder) == m.home.User
+		return !filepath.IsAbs(folder) || filepath.Clean(folder) == lc.home.User
 	})
 }
 

@@ -27,7 +27,7 @@ func TestAServerIsStartedWithExactlyWhatItsClientHad(t *testing.T) {
 		args, value := []string{drawText(t), drawText(t), drawText(t)}, drawText(t)
 		name := rapid.SampledFrom([]string{"API_KEY", "ODD", "BASE_URL"}).Draw(t, "name")
 		written := fields{"command": "run", "args": []any{args[0], args[1], args[2]}, "env": map[string]any{name: value}}
-		c, err := m.readCandidate(literalClient, entry{Origin: Origin{Key: "a"}, fields: written}, nil)
+		c, err := m.locator.readCandidate(literalClient, entry{Origin: Origin{Key: "a"}, fields: written}, nil)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -56,7 +56,7 @@ func FuzzReadingAnEntry(f *testing.F) {
 		}
 		for _, c := range []*client{{}, {variables: shellVariables}, {variables: vsCodeVariables}} {
 			e := entry{Origin: Origin{Key: "a"}, fields: written}
-			read, err := m.readCandidate(c, e, map[string]bool{marked: true})
+			read, err := m.locator.readCandidate(c, e, map[string]bool{marked: true})
 			if _, fits := read.usesOf(Approved{Launch: read.Launch}); err == nil && !fits {
 				t.Fatalf("%+v is not recognised once it is approved", read.Launch)
 			}

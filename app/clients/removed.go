@@ -31,24 +31,24 @@ func (book *ledger) removedFrom(s site) []original {
 // the database, so they were lost with it.
 func (m *Manager) NoteHome() error {
 	unnoted := func(o original) bool { return o.SecretName != "" && o.Home == "" }
-	if book, err := m.readLedger(); err != nil || !slices.ContainsFunc(book.Originals, unnoted) {
+	if book, err := m.files.readLedger(); err != nil || !slices.ContainsFunc(book.Originals, unnoted) {
 		return err
 	}
-	return m.locked(func(_ context.Context, book *ledger) error {
+	return m.files.locked(func(_ context.Context, book *ledger) error {
 		for i, o := range book.Originals {
 			if unnoted(o) {
-				book.Originals[i].Home = m.homeID
+				book.Originals[i].Home = m.originals.homeID
 			}
 		}
-		return m.writeLedger(book)
+		return m.files.writeLedger(book)
 	})
 }
 
-func (m *Manager) unseal(ctx context.Context, o original) (edit configfile.Edit, err error) {
+func (og *originalsKeeper) unseal(ctx context.Context, o original) (edit configfile.Edit, err error) {
 	if o.Edit != nil {
 		return *o.Edit, nil
 	}
-	data, err := m.keyring(cmp.Or(o.Home, m.homeID)).Get(ctx, keyringOwner, o.SecretName)
+	data, err := og.keyring(cmp.Or(o.Home, og.homeID)).Get(ctx, keyringOwner, o.SecretName)
 	if err == nil {
 		err = json.Unmarshal([]byte(data), &edit)
 	}
@@ -59,16 +59,16 @@ func (m *Manager) unseal(ctx context.Context, o original) (edit configfile.Edit,
 }
 
 // removedEntries reads a client's removed entries as if they were still in its files.
-func (m *Manager) removedEntries(ctx context.Context, main *draft) (entries []entry, err error) {
-	book, err := m.readLedger()
-	drafts, _ := m.drafts(main) // the search reports a file that cannot be read
+func (og *originalsKeeper) removedEntries(ctx context.Context, main *draft) (entries []entry, err error) {
+	book, err := og.files.readLedger()
+	drafts, _ := og.locator.drafts(main) // the search reports a file that cannot be read
 	for _, d := range drafts {
 		for _, o := range book.removedFrom(d.site) {
 			e, taken := d.entryAt(o.Origin)
 			if taken {
 				continue
 			}
-			edit, unsealErr := m.unseal(ctx, o)
+			edit, unsealErr := og.unseal(ctx, o)
 			if err = errors.Join(err, unsealErr); unsealErr == nil {
 				e.fields, e.Removed = object(edit.Earlier()), true
 				entries = append(entries, e)
@@ -79,13 +79,13 @@ func (m *Manager) removedEntries(ctx context.Context, main *draft) (entries []en
 }
 
 // putBackRemoved gives a draft those of the entries that were removed, so that they can be replaced in place.
-func (m *Manager) putBackRemoved(ctx context.Context, book *ledger, d *draft, group []replacing) error {
+func (og *originalsKeeper) putBackRemoved(ctx context.Context, book *ledger, d *draft, group []replacing) error {
 	for _, o := range slices.Backward(book.removedFrom(d.site)) {
 		removed := o.Origin
 		if removed.Removed = true; !slices.ContainsFunc(group, func(r replacing) bool { return r.Origin == removed }) {
 			continue
 		}
-		file, err := m.withRemoved(ctx, d, o)
+		file, err := og.withRemoved(ctx, d, o)
 		if err != nil {
 			return err
 		}
@@ -94,8 +94,8 @@ func (m *Manager) putBackRemoved(ctx context.Context, book *ledger, d *draft, gr
 	return nil
 }
 
-func (m *Manager) withRemoved(ctx context.Context, d *draft, o original) (*configfile.File, error) {
-	edit, err := m.unseal(ctx, o)
+func (og *originalsKeeper) withRemoved(ctx context.Context, d *draft, o original) (*configfile.File, error) {
+	edit, err := og.unseal(ctx, o)
 	if err != nil {
 		return nil, err
 	}
@@ -113,11 +113,11 @@ func (m *Manager) withRemoved(ctx context.Context, d *draft, o original) (*confi
 	return file, nil
 }
 
-func (m *Manager) restoreRemoved(ctx context.Context, d *draft, removed []original) (failures []error) {
+func (og *originalsKeeper) restoreRemoved(ctx context.Context, d *draft, removed []original) (failures []error) {
 	for _, o := range slices.Backward(removed) {
-		file, err := m.withRemoved(ctx, d, o)
+		file, err := og.withRemoved(ctx, d, o)
 		if err == nil && file != d.file {
-			if file, err = m.withKeysOfTwin(ctx, d, file, o.Origin); err == nil {
+			if file, err = og.withKeysOfTwin(ctx, d, file, o.Origin); err == nil {
 				path := d.entryPath(o.Project, o.Key)
 				d.file, d.hunks = file, append(d.hunks, hunk{line: file.Line(file.Offset(path)), added: file.Text(path)})
 			}
@@ -130,38 +130,38 @@ func (m *Manager) restoreRemoved(ctx context.Context, d *draft, removed []origin
 }
 
 // withKeysOfTwin finds a removed entry's server by its name and launch, since no id was recorded.
-func (m *Manager) withKeysOfTwin(
+func (og *originalsKeeper) withKeysOfTwin(
 	ctx context.Context, d *draft, file *configfile.File, origin Origin,
 ) (*configfile.File, error) {
 	path := d.entryPath(origin.Project, origin.Key)
 	value, _ := file.Get(path)
 	origin.Removed = true
 	// An entry that could not be imported today has no twin, and comes back as it was.
-	c, _ := m.readCandidate(d.client, entry{Origin: origin, fields: object(value), inputs: d.inputs()}, nil)
-	twins, err := m.findTwins(ctx, []Candidate{c}, nil)
+	c, _ := og.locator.readCandidate(d.client, entry{Origin: origin, fields: object(value), inputs: d.inputs()}, nil)
+	twins, err := og.findTwins(ctx, []Candidate{c}, nil)
 	if err != nil || len(twins) == 0 || !twins[0].Imported {
 		return file, err
 	}
-	launch, keys, err := m.presentKeys(ctx, keptEntry{Server: twins[0].ID, Launch: c.Launch})
+	launch, keys, err := og.presentKeys(ctx, keptEntry{Server: twins[0].ID, Launch: c.Launch})
 	if err != nil {
 		return nil, err
 	}
-	return m.withKeys(d, file, path, launch, keys)
+	return og.withKeys(d, file, path, launch, keys)
 }
 
 // forgetRemoved drops the records of entries that are back in their files.
-func (m *Manager) forgetRemoved(ctx context.Context, book *ledger, back []original) error {
+func (og *originalsKeeper) forgetRemoved(ctx context.Context, book *ledger, back []original) error {
 	if len(back) == 0 {
 		return nil
 	}
 	book.Originals = slices.DeleteFunc(book.Originals, func(o original) bool { return slices.Contains(back, o) })
-	if err := m.writeLedger(book); err != nil {
+	if err := og.files.writeLedger(book); err != nil {
 		return err
 	}
 	for _, o := range back {
 		if o.SecretName != "" {
 			// A copy that stays behind is still safe in the keyring.
-			_ = m.keyring(cmp.Or(o.Home, m.homeID)).Delete(ctx, keyringOwner, o.SecretName)
+			_ = og.keyring(cmp.Or(o.Home, og.homeID)).Delete(ctx, keyringOwner, o.SecretName)
 		}
 	}
 	return nil

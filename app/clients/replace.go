@@ -35,7 +35,7 @@ type replacing struct {
 
 // PlanReplace returns what Replace would do, and writes nothing.
 func (m *Manager) PlanReplace(servers []Candidate) (Replacement, error) {
-	book, err := m.readLedger()
+	book, err := m.files.readLedger()
 	if err != nil {
 		return Replacement{}, err
 	}
@@ -45,9 +45,9 @@ func (m *Manager) PlanReplace(servers []Candidate) (Replacement, error) {
 // Replace turns the servers' origins into bridges to them, under the same keys, and keeps what is taken out for
 // RestoreOriginals. A client that fails holds up no other, so there may be both changes and an error.
 func (m *Manager) Replace(servers []Candidate) (done Replacement, err error) {
-	err = m.locked(func(ctx context.Context, book *ledger) error {
+	err = m.files.locked(func(ctx context.Context, book *ledger) error {
 		done, err = m.replace(ctx, book, servers, func(d *draft, kept []keptEntry) (string, error) {
-			return m.saveKeeping(ctx, book, d, kept)
+			return m.originals.saveKeeping(ctx, book, d, kept)
 		})
 		return err
 	})
@@ -67,16 +67,16 @@ func (m *Manager) replace(
 	}
 	file := func(r replacing) string { return r.Client + " " + r.File }
 	done.Changes, err = perFile(all, file, func(group []replacing) (Change, error) {
-		s, err := m.site(group[0].Client)
+		s, err := m.locator.site(group[0].Client)
 		if err != nil {
 			return Change{}, err
 		}
 		if path := group[0].File; path != "" {
-			if !slices.ContainsFunc(m.sites(s.client), func(s site) bool { return s.path == path }) {
+			if !slices.ContainsFunc(m.locator.sites(s.client), func(s site) bool { return s.path == path }) {
 				note := "This file is only read; remove its servers in the settings of " + s.name + "."
 				return Change{Client: s.id, Path: path, Note: note}, nil
 			}
-			s = m.siteAt(s.client, path)
+			s = m.locator.siteAt(s.client, path)
 		}
 		d, kept, refusals, err := m.draftReplace(ctx, book, s, group)
 		if err != nil {
@@ -103,7 +103,7 @@ func (m *Manager) draftReplace(
 	if d, err = openSettled(s); err != nil {
 		return nil, nil, nil, err
 	}
-	if err := m.putBackRemoved(ctx, book, d, group); err != nil {
+	if err := m.originals.putBackRemoved(ctx, book, d, group); err != nil {
 		return nil, nil, nil, err
 	}
 	// In YAML one entry may borrow from another, which can then only change after it.
@@ -139,12 +139,12 @@ func (m *Manager) replaceEntry(d *draft, r replacing) (keptEntry, error) {
 	if now, _ := d.entryAt(r.Origin); !reflect.DeepEqual(now.fields, r.fields) {
 		return keptEntry{}, errors.New("it changed after it was shown; import again")
 	}
-	b, err := m.bridge(d.id)
+	b, err := m.bridges.bridge(d.id)
 	b.server = r.server.ID
-	if err = cmp.Or(err, m.checkUnexpanded(d.client, b.words())); err != nil {
+	if err = cmp.Or(err, m.locator.checkUnexpanded(d.client, b.words())); err != nil {
 		return keptEntry{}, err
 	}
-	passOn, err := m.passingOn(d, r.entry)
+	passOn, err := m.locator.passingOn(d, r.entry)
 	if err != nil {
 		return keptEntry{}, err
 	}
@@ -159,7 +159,7 @@ func (m *Manager) replaceEntry(d *draft, r replacing) (keptEntry, error) {
 		steps = append(steps, passOn)
 	}
 	kept := keptEntry{
-		origin: r.Origin, Server: b.server, Home: m.homeID, PassedOn: names(object(passOn.Value)),
+		origin: r.Origin, Server: b.server, Home: m.originals.homeID, PassedOn: names(object(passOn.Value)),
 		Launch: *cmp.Or(r.server.approvedLaunch, &r.server.Launch), audience: r.server.Audience,
 	}
 	rewrite, err := d.changeEntry(r.Origin, func(part *configfile.File, entry configfile.Path) (*configfile.File, error) {
@@ -203,8 +203,8 @@ func bridgeFields(s shape, entry fields, words []string) configfile.Object {
 
 // passingOn gives the field that hands the bridge the variables which the entry took from the client's environment.
 // Several clients give a server only the variables that its entry names.
-func (m *Manager) passingOn(d *draft, e entry) (configfile.Field, error) {
-	read, err := readLaunch(e, m.variablesOf(d.client))
+func (lc *locator) passingOn(d *draft, e entry) (configfile.Field, error) {
+	read, err := readLaunch(e, lc.variablesOf(d.client))
 	if err != nil {
 		return configfile.Field{}, err
 	}

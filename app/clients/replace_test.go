@@ -166,7 +166,7 @@ func (m *machine) rotate() (want string) {
 func TestAnOriginalComesBackWithThePresentKeys(t *testing.T) {
 	for name, afterwards := range map[string]func(*machine){
 		"while approved":     func(*machine) {},
-		"once state is lost": func(m *machine) { *m.servers, m.homeID = nil, "another" },
+		"once state is lost": func(m *machine) { *m.servers, m.originals.homeID = nil, "another" },
 		"once revoked": func(m *machine) {
 			m.ok(m.KeepLastKeys("pg"))
 			*m.servers = nil
@@ -212,7 +212,7 @@ func TestAnEntryThatChangedSinceItWasReadStays(t *testing.T) {
 
 // removeAsReleased does what --remove-originals did in release 0.1.0.
 func (m *machine) removeAsReleased(id string) {
-	s, err := m.site(id)
+	s, err := m.locator.site(id)
 	m.ok(err)
 	d, err := open(s)
 	m.ok(err)
@@ -231,7 +231,7 @@ func (m *machine) removeAsReleased(id string) {
 	}
 	m.write(id, string(d.file.Bytes()))
 	m.ok(m.home.Ensure())
-	m.ok(m.writeLedger(book))
+	m.ok(m.files.writeLedger(book))
 }
 
 func TestRemovedOriginalsComeBackOrGoInPlace(t *testing.T) {
@@ -249,7 +249,7 @@ func TestRemovedOriginalsComeBackOrGoInPlace(t *testing.T) {
 					t.Fatalf("got %+v", status)
 				}
 			}
-			*m.servers, m.homeID = nil, "another"
+			*m.servers, m.originals.homeID = nil, "another"
 			m.restoreAll()
 			if m.expectFile(id, text); m.copies() > 0 {
 				t.Errorf("the keyring still has %v", m.vault.values)

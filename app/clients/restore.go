@@ -25,11 +25,11 @@ func (m *Manager) RestoreOriginals(wanted Restoration) (changes []Change, err er
 			return nil, err
 		}
 	}
-	err = m.locked(func(ctx context.Context, book *ledger) error {
+	err = m.files.locked(func(ctx context.Context, book *ledger) error {
 		var sites []site
 		for i := range catalog {
 			if c := &catalog[i]; isAsked(wanted.Clients, c.id) {
-				sites = append(sites, m.everSites(c, book)...)
+				sites = append(sites, m.locator.everSites(c, book)...)
 			}
 		}
 		changes, err = perFile(sites, func(s site) string { return s.id + " " + s.path }, func(same []site) (Change, error) {
@@ -41,8 +41,8 @@ func (m *Manager) RestoreOriginals(wanted Restoration) (changes []Change, err er
 }
 
 // everSites adds to a client's sites those that the ledger has, which a variable that is no longer set may have named.
-func (m *Manager) everSites(c *client, book *ledger) []site {
-	sites := m.sites(c)
+func (lc *locator) everSites(c *client, book *ledger) []site {
+	sites := lc.sites(c)
 	for _, path := range book.paths(c.id) {
 		if !slices.ContainsFunc(sites, func(s site) bool { return s.path == path }) {
 			sites = append(sites, site{client: c, path: path})
@@ -61,7 +61,7 @@ func (m *Manager) restore(ctx context.Context, book *ledger, s site, servers []s
 	}
 	if len(recorded)+len(removed) == 0 {
 		// Only the file itself can tell whether it has bridges that the ledger has lost.
-		if d, _ := open(s); d == nil || len(m.inPlaceIn(d)) == 0 {
+		if d, _ := open(s); d == nil || len(m.bridges.inPlaceIn(d)) == 0 {
 			return Change{}, nil
 		}
 	}
@@ -69,24 +69,24 @@ func (m *Manager) restore(ctx context.Context, book *ledger, s site, servers []s
 	if err != nil {
 		return Change{}, err
 	}
-	finished, failures := m.undoBridges(ctx, d, recorded, servers)
-	failures = append(failures, m.restoreRemoved(ctx, d, removed)...)
+	finished, failures := m.originals.undoBridges(ctx, d, recorded, servers)
+	failures = append(failures, m.originals.restoreRemoved(ctx, d, removed)...)
 	change := d.change("")
 	if d.changed() {
-		if change.Backup, err = m.save(d); err != nil {
+		if change.Backup, err = m.files.save(d); err != nil {
 			return Change{}, err
 		}
 	}
 	book.Replaced = slices.DeleteFunc(book.Replaced, func(r replaced) bool { return slices.ContainsFunc(finished, r.is) })
-	if err = m.writeLedger(book); err == nil {
-		m.forgetKept(ctx, finished)
-		err = m.forgetRemoved(ctx, book, d.putBack)
+	if err = m.files.writeLedger(book); err == nil {
+		m.originals.forgetKept(ctx, finished)
+		err = m.originals.forgetRemoved(ctx, book, d.putBack)
 	}
 	return change, errors.Join(append(failures, err)...)
 }
 
 // undoBridges gives the records that have served their purpose. They include those whose bridge the user has deleted.
-func (m *Manager) undoBridges(
+func (og *originalsKeeper) undoBridges(
 	ctx context.Context, d *draft, recorded []replaced, servers []string,
 ) (finished []replaced, failures []error) {
 	var found []keptEntry
@@ -98,7 +98,7 @@ func (m *Manager) undoBridges(
 		stuck = append(stuck, recordOf(origin, server))
 		failures = append(failures, fmt.Errorf("cannot put %q back into %s: %w", origin.Key, d.path, err))
 	}
-	for _, bridge := range m.inPlaceIn(d) {
+	for _, bridge := range og.bridges.inPlaceIn(d) {
 		if !isAsked(servers, bridge.Server) {
 			continue
 		}
@@ -107,7 +107,7 @@ func (m *Manager) undoBridges(
 		if known >= 0 {
 			record = recorded[known]
 		}
-		switch kept, err := m.loadKept(ctx, record); {
+		switch kept, err := og.loadKept(ctx, record); {
 		case err == nil:
 			kept.origin = bridge.Origin
 			found, finished = append(found, kept), append(finished, record)
@@ -121,7 +121,7 @@ func (m *Manager) undoBridges(
 	}
 	slices.SortFunc(found, func(a, b keptEntry) int { return cmp.Compare(b.Order, a.Order) })
 	for _, kept := range found {
-		if err := m.undoBridge(ctx, d, kept); err != nil {
+		if err := og.undoBridge(ctx, d, kept); err != nil {
 			fail(kept.origin, kept.Server, err)
 		}
 	}
@@ -132,8 +132,8 @@ func (m *Manager) undoBridges(
 }
 
 // undoBridge keeps what was added to the entry since, and changes the draft only if it succeeds.
-func (m *Manager) undoBridge(ctx context.Context, d *draft, kept keptEntry) error {
-	launch, keys, err := m.presentKeys(ctx, kept)
+func (og *originalsKeeper) undoBridge(ctx context.Context, d *draft, kept keptEntry) error {
+	launch, keys, err := og.presentKeys(ctx, kept)
 	if err != nil {
 		return err
 	}
@@ -155,18 +155,18 @@ func (m *Manager) undoBridge(ctx context.Context, d *draft, kept keptEntry) erro
 				return nil, err
 			}
 		}
-		return m.withKeys(d, part, entry, launch, keys)
+		return og.withKeys(d, part, entry, launch, keys)
 	})
 	return err
 }
 
 // inPlaceIn lists the file's bridges to single servers of this home.
-func (m *Manager) inPlaceIn(d *draft) (bridges []InPlace) {
+func (bs *bridges) inPlaceIn(d *draft) (bridges []InPlace) {
 	for _, e := range d.entries() {
-		b, ours := m.bridgeIn(e)
-		home := cmp.Or(b.home, m.home.DefaultState())
+		b, ours := bs.bridgeIn(e)
+		home := cmp.Or(b.home, bs.home.DefaultState())
 		// A home that is gone may be this one, moved.
-		if ours && e.Key != entryKey && b.server != "" && b.client == d.id && (sameFile(home, m.home.State) || !exists(home)) {
+		if ours && e.Key != entryKey && b.server != "" && b.client == d.id && (sameFile(home, bs.home.State) || !exists(home)) {
 			bridges = append(bridges, InPlace{e.Origin, b.server})
 		}
 	}

@@ -37,10 +37,10 @@ type rules struct {
 	files []sideFile
 }
 
-func (m *Manager) rulesOf(main *draft, projects []string) rules {
+func (lc *locator) rulesOf(main *draft, projects []string) rules {
 	folder := filepath.Dir(main.path)
 	files := []sideFile{{path: main.path, file: main.file}}
-	if main.rules == claudeRules && folder == m.home.User {
+	if main.rules == claudeRules && folder == lc.home.User {
 		folder = filepath.Join(folder, ".claude")
 	}
 	files = append(files, readSideFiles(folder, "", main.ruleFiles...)...)

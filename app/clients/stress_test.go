@@ -98,7 +98,7 @@ func TestEditsAgainstAClientThatSavesInPlaceLoseNothing(t *testing.T) {
 	m.restoreAll()
 	m.must(m.Remove("claude-code"))
 	m.expectFile("claude-code", fmt.Sprintf(`{"saves": %d, %s}}`, saves, servers))
-	for _, backup := range m.backups("claude-code") {
+	for _, backup := range m.files.backups("claude-code") {
 		if text := m.readFile(backup); !json.Valid([]byte(text)) || !strings.Contains(text, "saves") {
 			t.Errorf("a backup holds %q", text)
 		}

@@ -97,8 +97,8 @@ func (c Candidate) fitsScope(server Approved) bool {
 }
 
 // findTwins marks the candidates that the gateway has already. Each approved server stands for one at most.
-func (m *Manager) findTwins(ctx context.Context, candidates []Candidate, inPlace []InPlace) ([]Candidate, error) {
-	approved, claimed := m.approved(), map[string]bool{}
+func (og *originalsKeeper) findTwins(ctx context.Context, candidates []Candidate, inPlace []InPlace) ([]Candidate, error) {
+	approved, claimed := og.approved(), map[string]bool{}
 	for _, byName := range []bool{true, false} {
 		for i := range candidates {
 			c := &candidates[i]
@@ -109,7 +109,7 @@ func (m *Manager) findTwins(ctx context.Context, candidates []Candidate, inPlace
 					continue
 				}
 				// The key of a removed entry may have been replaced since.
-				twin, err := m.isTwin(ctx, *c, server, named && c.wasRemoved())
+				twin, err := og.isTwin(ctx, *c, server, named && c.wasRemoved())
 				if err != nil {
 					return nil, err
 				}
@@ -135,7 +135,7 @@ func (c Candidate) hasEntryFor(server string, inPlace []InPlace) bool {
 	})
 }
 
-func (m *Manager) isTwin(ctx context.Context, c Candidate, server Approved, anyValues bool) (bool, error) {
+func (og *originalsKeeper) isTwin(ctx context.Context, c Candidate, server Approved, anyValues bool) (bool, error) {
 	uses, fits := c.usesOf(server)
 	if !fits || anyValues {
 		return fits, nil
@@ -143,7 +143,7 @@ func (m *Manager) isTwin(ctx context.Context, c Candidate, server Approved, anyV
 	for _, u := range uses {
 		value, err := server.Values[u.input.Name], error(nil)
 		if u.input.Scope == string(discovery.KeyringReference) && !discovery.HasReference(u.spelled()) {
-			value, err = m.keyring(m.homeID).Get(ctx, server.ID, u.input.Name)
+			value, err = og.keyring(og.homeID).Get(ctx, server.ID, u.input.Name)
 		}
 		if err != nil && !errors.Is(err, auth.ErrNotFound) {
 			return false, err

@@ -20,17 +20,17 @@ const (
 	vsCodeVariables                 = variable.EnvColon | variable.Braced | variable.Scoped
 )
 
-func (m *Manager) variablesOf(c *client) variable.Syntax {
-	if m.system != windows {
+func (lc *locator) variablesOf(c *client) variable.Syntax {
+	if lc.system != windows {
 		return c.variables &^ variable.Percent
 	}
 	return c.variables
 }
 
 // checkUnexpanded refuses a command line in which the client would see a variable.
-func (m *Manager) checkUnexpanded(c *client, words []string) error {
+func (lc *locator) checkUnexpanded(c *client, words []string) error {
 	for _, word := range words {
-		if len(variable.Find(word, func(v variable.Variable) bool { return m.variablesOf(c)&v.Syntax != 0 })) > 0 {
+		if len(variable.Find(word, func(v variable.Variable) bool { return lc.variablesOf(c)&v.Syntax != 0 })) > 0 {
 			return fmt.Errorf("%s would read part of %s as a variable; move it to a path without one", c.name, word)
 		}
 	}
