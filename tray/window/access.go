@@ -12,36 +12,36 @@ import (
 	"mcptray/tray/window/ui"
 )
 
-func (w *Window) changeAccess(request control.AccessChange) {
-	work(w, "Changing what "+request.ID+" may reach", control.ChangeAccess, request, w.tellOutcome)
+func (a serverActions) changeAccess(request control.AccessChange) {
+	work(a.w, "Changing what "+request.ID+" may reach", control.ChangeAccess, request, a.w.tellOutcome)
 }
 
-func (w *Window) grantButton(caption, id string, change sandbox.Change) ui.Object {
+func (a serverActions) grantButton(caption, id string, change sandbox.Change) ui.Object {
 	return ui.When(!change.IsZero(), ui.NewButton(caption, func() {
-		w.changeAccess(control.AccessChange{ID: id, Change: change})
+		a.changeAccess(control.AccessChange{ID: id, Change: change})
 	}).Deliberate())
 }
 
 // offerToConfine is for a server that kept the access which it had before.
-func (w *Window) offerToConfine(server control.Server) ui.Object {
+func (p serverPage) offerToConfine(server control.Server) ui.Object {
 	return ui.When(server.Sandbox == control.Confinable, ui.Notice(ui.Muted,
 		"It has full access to your files and keyring, as it had before.",
-		w.grantButton("Confine it", server.ID, sandbox.Change{Confined: new(true)})))
+		p.w.servers.grantButton("Confine it", server.ID, sandbox.Change{Confined: new(true)})))
 }
 
 // denialNotices names what the sandbox refused, the latest first.
-func (w *Window) denialNotices(server control.Server) ui.Object {
+func (p serverPage) denialNotices(server control.Server) ui.Object {
 	var rows []ui.Object
 	for _, denial := range slices.Backward(server.Denials) {
 		text := strings.TrimSpace("The sandbox refused " + denial.String() + ". " + denial.Terms())
-		rows = append(rows, ui.Notice(ui.Warn, plain.Line(text), w.grantButton("Allow", server.ID, denial.Change())))
+		rows = append(rows, ui.Notice(ui.Warn, plain.Line(text), p.w.servers.grantButton("Allow", server.ID, denial.Change())))
 	}
-	dismiss := ui.NewButton("Leave it refused", func() { w.changeAccess(control.AccessChange{ID: server.ID, Dismiss: true}) })
+	dismiss := ui.NewButton("Leave it refused", func() { p.w.servers.changeAccess(control.AccessChange{ID: server.ID, Dismiss: true}) })
 	return ui.When(len(rows) > 0, ui.Column(ui.Gap, append(rows, ui.Flow(dismiss))...))
 }
 
 // accessSection holds the controls for an approved server's policy, which its launch's facts describe.
-func (w *Window) accessSection(d control.Detail) ui.Object {
+func (p serverPage) accessSection(d control.Detail) ui.Object {
 	if d.Access == nil || !d.Access.CanConfine && !d.Access.Policy.Confined {
 		return nil
 	}
@@ -50,10 +50,12 @@ func (w *Window) accessSection(d control.Detail) ui.Object {
 	if policy.Confined && !policy.Network.Limited && len(used) > 0 {
 		limit := sandbox.Change{Network: &sandbox.Network{Limited: true, Hosts: used}}
 		offer = ui.Notice(ui.Muted, "So far it has connected to "+strings.Join(used, ", ")+".",
-			ui.NewButton("Allow only these", func() { w.changeAccess(control.AccessChange{ID: d.ID, Change: limit}) }))
+			ui.NewButton("Allow only these", func() { p.w.servers.changeAccess(control.AccessChange{ID: d.ID, Change: limit}) }))
 	}
 	confined := ui.Toggle("Run it in the sandbox", policy.Confined, func(on bool) {
-		change := func() { w.changeAccess(control.AccessChange{ID: d.ID, Change: sandbox.Change{Confined: &on}}) }
+		change := func() {
+			p.w.servers.changeAccess(control.AccessChange{ID: d.ID, Change: sandbox.Change{Confined: &on}})
+		}
 		if on {
 			change()
 			return
@@ -61,8 +63,8 @@ func (w *Window) accessSection(d control.Detail) ui.Object {
 		confirm("Give "+d.ID+" full access?", "It can then read and change every file of yours, and read your keyring.", "Give full access", change)
 	})
 	edit := ui.NewButton("Change access…", func() {
-		w.editAccess(policy, policy, func(dialog *ui.Dialog, change sandbox.Change) {
-			submit(w, dialog, control.ChangeAccess, control.AccessChange{ID: d.ID, Change: change}, w.tellOutcome)
+		p.w.servers.editAccess(policy, policy, func(dialog *ui.Dialog, change sandbox.Change) {
+			submit(p.w, dialog, control.ChangeAccess, control.AccessChange{ID: d.ID, Change: change}, p.w.tellOutcome)
 		})
 	})
 	return ui.Section("Access", ui.Row(confined), offer, ui.When(policy.Confined, ui.Flow(edit)))
@@ -74,7 +76,7 @@ func (r *review) accessButton(shown control.Review) ui.Object {
 		return nil
 	}
 	return ui.NewButton("Change access…", func() {
-		r.w.editAccess(shown.Access.Policy, shown.AccessBefore, func(dialog *ui.Dialog, change sandbox.Change) {
+		r.w.servers.editAccess(shown.Access.Policy, shown.AccessBefore, func(dialog *ui.Dialog, change sandbox.Change) {
 			choice := shown.Choice
 			choice.Access = &change
 			submit(r.w, dialog, control.GetReview, choice, func(control.Review) { r.choose(choice) })
@@ -83,12 +85,12 @@ func (r *review) accessButton(shown control.Review) ui.Object {
 }
 
 // editAccess opens a form on a policy, and gives done the change from base to what the user left there.
-func (w *Window) editAccess(policy, base sandbox.Policy, done func(*ui.Dialog, sandbox.Change)) {
+func (a serverActions) editAccess(policy, base sandbox.Policy, done func(*ui.Dialog, sandbox.Change)) {
 	form := &launchForm{}
 	paths := func(name string, values *[]string) ui.Object {
 		entry := ui.NewEntry(name, "").Lines(2)
 		form.bindList(entry, values)
-		return w.withFolderAdder(entry)
+		return a.w.files.withFolderAdder(entry)
 	}
 	networkField, network := networkChooser(policy.Network)
 	body := ui.Column(ui.Gap,

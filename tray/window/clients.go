@@ -33,7 +33,7 @@ func newClients(w *Window) screen {
 }
 
 func (c *clientsScreen) content() ui.Object {
-	return page("Clients", c.body.Box, ui.NewButton("Import from all…", func() { c.w.importServers(nil, false) }))
+	return page("Clients", c.body.Box, ui.NewButton("Import from all…", func() { c.w.clients.importServers(nil, false) }))
 }
 
 func (c *clientsScreen) feeds() []refresher { return []refresher{c.feed} }
@@ -96,14 +96,14 @@ func (c *clientsScreen) render() {
 	case id == "":
 		c.sheet.Set(ui.Empty("No client matches", "Any MCP client can be set up by hand.", ui.NewButton("Show how", func() { c.w.goTo(control.ClientsScreen, otherClient) })))
 	default:
-		c.sheet.Show(func() ui.Object { return sections(heading(id), c.w.profileSection(profile, 0)) }, profile)
+		c.sheet.Show(func() ui.Object { return sections(heading(id), c.w.clients.profileSection(profile, 0)) }, profile)
 	}
 }
 
 func (c *clientsScreen) describe(row control.ClientRow, profile control.Profile) ui.Object {
 	w, item, ids := c.w, clientItem(row), []string{row.ID}
 	edit := func(verb string, remove bool) *ui.Button {
-		return ui.NewButton(verb+"…", func() { w.editClient(row.Name, verb, control.ClientEdit{ID: row.ID, Remove: remove}) })
+		return ui.NewButton(verb+"…", func() { w.clients.editClient(row.Name, verb, control.ClientEdit{ID: row.ID, Remove: remove}) })
 	}
 	var status string
 	var actions []ui.Object
@@ -132,16 +132,16 @@ func (c *clientsScreen) describe(row control.ClientRow, profile control.Profile)
 			ui.Text(own),
 			ui.Paragraph(phrase(len(row.InPlace) > 0, "Migrated: "+count(len(row.InPlace), "server")+".")),
 			ui.Flow(
-				ui.NewButton("Import…", func() { w.importServers(ids, false) }).If(row.Servers > 0),
-				ui.NewButton("Migrate…", func() { w.importServers(ids, true) }).If(row.Servers+len(row.Removed) > 0),
+				ui.NewButton("Import…", func() { w.clients.importServers(ids, false) }).If(row.Servers > 0),
+				ui.NewButton("Migrate…", func() { w.clients.importServers(ids, true) }).If(row.Servers+len(row.Removed) > 0),
 				ui.NewButton("Restore originals", func() {
 					act(w, control.RestoreOriginals, clients.Restoration{Clients: ids}, func(made []clients.Change) {
-						w.showChanges("Restored", made)
+						w.clients.showChanges("Restored", made)
 					})
 				}))),
 		ui.Notice(ui.Warn, phrase(row.TooManyTools > 0, "It is offered "+count(row.TooManyTools, "tool")+
 			", more than it takes. Its profile can limit them, or give it a search instead.")),
-		w.profileSection(profile, row.ToolCap),
+		w.clients.profileSection(profile, row.ToolCap),
 	)
 }
 
@@ -152,7 +152,7 @@ func (c *clientsScreen) byHand(snippet string) ui.Object {
 		ui.Column(ui.Gap, ui.Text("Add this to the client's MCP settings."), ui.Card(ui.Code(strings.TrimSpace(snippet))),
 			ui.Flow(c.w.copyButton("Copy", snippet), ui.NewButton("Use HTTP instead", func() { c.w.goTo(control.SettingsScreen, endpointTab) }).Quiet())),
 		ui.Section("Profile", ui.Hint("To limit what it may use, add --client and an id to its arguments, and give that id a profile."),
-			ui.Row(ui.Grow(id), ui.NewButton("New profile…", func() { c.w.editProfile(control.Profile{Client: id.Value()}) }))),
+			ui.Row(ui.Grow(id), ui.NewButton("New profile…", func() { c.w.clients.editProfile(control.Profile{Client: id.Value()}) }))),
 	)
 }
 
@@ -164,22 +164,25 @@ func changeView(change clients.Change) ui.Object {
 		ui.Paragraph(change.Note), ui.When(change.Backup != "", ui.Hint("The file as it was: "+change.Backup)))
 }
 
-func (w *Window) showChanges(title string, changes []clients.Change) {
+// clientActions is what can be done to a client, from whichever screen shows it.
+type clientActions struct{ w *Window }
+
+func (a clientActions) showChanges(title string, changes []clients.Change) {
 	if len(changes) == 0 {
-		w.strip.say("There was nothing to change.")
+		a.w.strip.say("There was nothing to change.")
 		return
 	}
 	ui.NewDialog(title, sections(each(changes, changeView)...))
 }
 
 // editClient shows what would change in a client's file, and asks.
-func (w *Window) editClient(name, verb string, edit control.ClientEdit) {
+func (a clientActions) editClient(name, verb string, edit control.ClientEdit) {
 	preview := edit
 	preview.DryRun = true
-	act(w, control.EditClient, preview, func(planned clients.Change) {
+	act(a.w, control.EditClient, preview, func(planned clients.Change) {
 		var d *ui.Dialog
 		d = ui.NewDialog(verb+" "+name+"?", changeView(planned), ui.NewButton(verb, func() {
-			submit(w, d, control.EditClient, edit, func(made clients.Change) { w.strip.set(dotted("Changed "+underHome(made.Path), made.Note), ui.Good) })
+			submit(a.w, d, control.EditClient, edit, func(made clients.Change) { a.w.strip.set(dotted("Changed "+underHome(made.Path), made.Note), ui.Good) })
 		}).Primary())
 	})
 }

@@ -97,24 +97,24 @@ func (m *importing) request() control.ImportRequest {
 }
 
 // importServers offers the servers of those clients, or of all. With replace, it also changes the clients' entries.
-func (w *Window) importServers(ids []string, replace bool) {
+func (a clientActions) importServers(ids []string, replace bool) {
 	plan := control.ImportPlan{Search: clients.Search{Clients: ids, Replace: replace}}
 	title, verb := "Import servers", "Approve and import"
 	if replace {
 		title, verb = "Migrate servers", "Migrate"
 	}
-	work(w, "Reading clients' settings", control.ReviewImport, plan, func(found control.ImportReview) {
-		m := newImporting(w, plan, found)
+	work(a.w, "Reading clients' settings", control.ReviewImport, plan, func(found control.ImportReview) {
+		m := newImporting(a.w, plan, found)
 		var d *ui.Dialog
 		approve := ui.NewButton(verb, func() {
 			d.Close()
-			work(w, "Importing", control.Import, m.request(), func(result control.ImportResult) {
+			work(a.w, "Importing", control.Import, m.request(), func(result control.ImportResult) {
 				imported := phrase(len(result.Servers) > 0, "Imported "+count(len(result.Servers), "server"))
 				ui.NewDialog(cmp.Or(imported, "Done"), importOutcome(result))
 			})
 		}).Primary().Deliberate()
 		body := sections(append([]ui.Object{m.view.Box}, each(found.Changes, changeView)...)...)
-		d = ui.NewDialog(title, body, ui.When(len(m.open()) > 0, w.guarded(approve)))
+		d = ui.NewDialog(title, body, ui.When(len(m.open()) > 0, a.w.guarded(approve)))
 	})
 }
 

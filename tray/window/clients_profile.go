@@ -19,7 +19,7 @@ func toolModes() []ui.Option[string] {
 	}
 }
 
-func (w *Window) profileSection(p control.Profile, toolCap int) ui.Object {
+func (a clientActions) profileSection(p control.Profile, toolCap int) ui.Object {
 	allowed := "All, now and later"
 	if p.Servers != nil {
 		allowed = cmp.Or(strings.Join(p.Servers, ", "), "None")
@@ -36,13 +36,13 @@ func (w *Window) profileSection(p control.Profile, toolCap int) ui.Object {
 			ui.Fact("Limited to", ui.Text(strings.Join(limits, ", "))),
 			ui.Fact("Tool list", ui.Text(mode.Caption)),
 			ui.Fact("Its own limit", ui.Text(phrase(toolCap > 0, "At most "+count(toolCap, "tool"))))),
-		ui.Flow(ui.NewButton("Edit profile…", func() { w.editProfile(p) })))
+		ui.Flow(ui.NewButton("Edit profile…", func() { a.editProfile(p) })))
 }
 
-func (w *Window) editProfile(p control.Profile) {
+func (a clientActions) editProfile(p control.Profile) {
 	tools := map[string][]string{}
 	maps.Copy(tools, p.Tools)
-	approved := only(w.overview.value.Servers, func(s control.Server) bool { return s.Approved || slices.Contains(p.Servers, s.ID) })
+	approved := only(a.w.overview.value.Servers, func(s control.Server) bool { return s.Approved || slices.Contains(p.Servers, s.ID) })
 	servers := newSubset("All servers, now and later", p.Servers, func() []ui.Item {
 		return each(approved, func(s control.Server) ui.Item {
 			limit := "all tools"
@@ -54,7 +54,7 @@ func (w *Window) editProfile(p control.Profile) {
 	})
 	var d *ui.Dialog
 	servers.list.OnOpen = func(id string) {
-		call(w, control.ShowServer, id, func(detail control.Detail, err error) {
+		call(a.w, control.ShowServer, id, func(detail control.Detail, err error) {
 			if d.Fail(err); err == nil && !d.Closed() {
 				limitTools(detail, tools, servers.render)
 			}
@@ -65,7 +65,7 @@ func (w *Window) editProfile(p control.Profile) {
 		ui.Hint("Click a server's name to choose among its tools."))
 	d = ui.NewDialog("Profile of "+p.Client, body, ui.NewButton("Save", func() {
 		saved := control.Profile{Client: p.Client, Servers: servers.picked, Tools: maps.Clone(tools), Mode: p.Mode, ReadOnly: readOnly.Checked}
-		submit(w, d, control.SetProfile, saved, func(control.None) { w.strip.say("Saved the profile of " + p.Client + ".") })
+		submit(a.w, d, control.SetProfile, saved, func(control.None) { a.w.strip.say("Saved the profile of " + p.Client + ".") })
 	}).Primary())
 }
 

@@ -30,6 +30,7 @@ func newCredentials(w *Window) screen {
 }
 
 func (c *credentials) content() ui.Object { return page("Credentials", c.body.Box) }
+
 func (c *credentials) feeds() []refresher { return []refresher{c.feed} }
 
 func (c *credentials) open(server string) {
@@ -84,7 +85,7 @@ func (c *credentials) describe(s control.Secret) ui.Object {
 	}
 	return sections(
 		ui.Row(ui.Grow(heading(item.Title)), ui.Badge(item.Badge, item.Tone)),
-		ui.When(s.InFile, c.w.plainSecrets(s.Server, []string{s.Name})),
+		ui.When(s.InFile, c.w.servers.plainSecrets(s.Server, []string{s.Name})),
 		ui.Column(ui.Tight,
 			ui.Fact("Server", ui.Text(s.Server)),
 			ui.Fact("Kept in", ui.Text(phrase(!s.Missing, keeper))),
@@ -97,14 +98,14 @@ func (c *credentials) describe(s control.Secret) ui.Object {
 func (c *credentials) actions(s control.Secret) []ui.Object {
 	w := c.w
 	if s.Kind == control.SignInToken {
-		return append(w.signInButtons(s.Server), ui.When(!s.Missing, ui.NewButton("Sign out…", func() {
+		return append(w.servers.signInButtons(s.Server), ui.When(!s.Missing, ui.NewButton("Sign out…", func() {
 			confirm("Sign out of "+s.Server+"?", "Clients cannot use it until you sign in again.", "Sign out", func() {
 				work(w, "Signing out of "+s.Server, control.Logout, s.Server, func(control.None) { w.strip.say("Signed out of " + s.Server + ".") })
 			})
 		})))
 	}
 	enter := func() {
-		act(w, control.ShowServer, s.Server, func(d control.Detail) { w.enterValue(s.Server, valueNamed(d.Review, s.Name)) })
+		act(w, control.ShowServer, s.Server, func(d control.Detail) { w.servers.enterValue(s.Server, valueNamed(d.Review, s.Name)) })
 	}
 	if s.Missing {
 		return []ui.Object{ui.NewButton("Enter value…", enter).Primary()}
@@ -117,32 +118,32 @@ func (c *credentials) actions(s control.Secret) []ui.Object {
 }
 
 // plainSecrets offers to take secrets out of a descriptor. It is nil if there are none.
-func (w *Window) plainSecrets(id string, names []string) ui.Object {
+func (a serverActions) plainSecrets(id string, names []string) ui.Object {
 	scrub := ui.NewButton("Replace in the file…", func() {
 		confirm("Edit the file of "+id+"?", "Each plain secret in it becomes a reference to your keyring, which already holds it. "+
 			"Nothing else in the file changes, and the approval stays.", "Replace", func() {
-			act(w, control.ScrubFile, id, func(control.None) { w.strip.say("The file of " + id + " holds no secret now.") })
+			act(a.w, control.ScrubFile, id, func(control.None) { a.w.strip.say("The file of " + id + " holds no secret now.") })
 		})
 	})
 	return ui.When(len(names) > 0, ui.Notice(ui.Warn, "The file still holds "+strings.Join(names, ", ")+" in plain text.", scrub))
 }
 
-func (w *Window) signInButtons(id string) []ui.Object {
+func (a serverActions) signInButtons(id string) []ui.Object {
 	return []ui.Object{
-		ui.NewButton("Sign in…", func() { w.signIn(control.LoginRequest{ID: id}) }).Primary(),
-		ui.NewButton("Sign in with a code…", func() { w.signIn(control.LoginRequest{ID: id, Device: true}) }),
+		ui.NewButton("Sign in…", func() { a.signIn(control.LoginRequest{ID: id}) }).Primary(),
+		ui.NewButton("Sign in with a code…", func() { a.signIn(control.LoginRequest{ID: id, Device: true}) }),
 	}
 }
 
 // signIn leads through a sign-in. Closing its dialog cancels it.
-func (w *Window) signIn(request control.LoginRequest) {
-	ctx, cancel := context.WithCancel(w.ctx)
+func (a serverActions) signIn(request control.LoginRequest) {
+	ctx, cancel := context.WithCancel(a.w.ctx)
 	spinner, status, page := ui.Spinner(), ui.Text("Asking the server how to sign in…"), ui.NewSlot()
 	d := ui.NewDialog("Sign in to "+request.ID, nil)
 	d.SetWaiting(ui.Column(12, ui.Row(spinner, ui.Grow(status)), page.Box))
 	d.OnClosed = func() { cancel(); spinner.Stop() }
 	browse := func(url string) {
-		background(w, func() (control.None, error) { return control.None{}, w.OpenBrowser(url) }, func(_ control.None, err error) { d.Fail(err) })
+		background(a.w, func() (control.None, error) { return control.None{}, a.w.OpenBrowser(url) }, func(_ control.None, err error) { d.Fail(err) })
 	}
 	report := func(p control.Progress) {
 		if d.Closed() {
@@ -152,20 +153,20 @@ func (w *Window) signIn(request control.LoginRequest) {
 		if p.URL == "" {
 			return
 		}
-		code := ui.Card(ui.Row(ui.Grow(ui.Column(0, ui.Hint("Type this code on the page"), ui.Title(p.UserCode))), w.copyButton("Copy code", p.UserCode)))
+		code := ui.Card(ui.Row(ui.Grow(ui.Column(0, ui.Hint("Type this code on the page"), ui.Title(p.UserCode))), a.w.copyButton("Copy code", p.UserCode)))
 		page.Set(ui.Column(12, ui.When(p.UserCode != "", code), ui.Card(ui.Code(p.URL)),
-			ui.Flow(ui.NewButton("Open in browser", func() { browse(p.URL) }), w.copyButton("Copy link", p.URL))))
+			ui.Flow(ui.NewButton("Open in browser", func() { browse(p.URL) }), a.w.copyButton("Copy link", p.URL))))
 		// A code is often meant for another device.
 		if p.UserCode == "" {
 			browse(p.URL)
 		}
 	}
-	background(w, func() (control.Server, error) {
-		return control.Login.Follow(ctx, w.Client, request, func(p control.Progress) { w.post(func() { report(p) }) })
+	background(a.w, func() (control.Server, error) {
+		return control.Login.Follow(ctx, a.w.Client, request, func(p control.Progress) { a.w.post(func() { report(p) }) })
 	}, func(server control.Server, err error) {
 		if !d.Closed() {
 			d.Close()
-			settle(w, server, err, w.tellOutcome)
+			settle(a.w, server, err, a.w.tellOutcome)
 		}
 	})
 }

@@ -28,18 +28,18 @@ func (w *Window) dropped(files []fyne.URI) {
 			w.importReport(file.Path())
 			continue
 		}
-		w.read(file.Path(), discovery.Load, func(content []byte) {
+		w.files.read(file.Path(), discovery.Load, func(content []byte) {
 			act(w, control.AddServer, control.AddRequest{Text: discovery.Text(content)}, w.reviewAdded)
 		})
 	}
 }
 
-func (w *Window) read(path string, load func(string) ([]byte, error), done func([]byte)) {
-	background(w, func() ([]byte, error) { return load(path) }, func(content []byte, err error) {
+func (p filePicker) read(path string, load func(string) ([]byte, error), done func([]byte)) {
+	background(p.w, func() ([]byte, error) { return load(path) }, func(content []byte, err error) {
 		if err != nil {
 			err = fmt.Errorf("cannot use %s: %w", filepath.Base(path), err)
 		}
-		settle(w, content, err, done)
+		settle(p.w, content, err, done)
 	})
 }
 
@@ -54,7 +54,7 @@ func loadReport(path string) ([]byte, error) {
 }
 
 // askPath asks for a path, which is typed or browsed for. Done gets it whole, and closes the dialog.
-func (w *Window) askPath(title, verb, suggestion string, browse func(set func(path string)), done func(d *ui.Dialog, path string)) {
+func (p filePicker) askPath(title, verb, suggestion string, browse func(set func(path string)), done func(d *ui.Dialog, path string)) {
 	entry := ui.NewEntry("File", "")
 	entry.SetText(suggestion)
 	var d *ui.Dialog
@@ -73,22 +73,22 @@ func (w *Window) askPath(title, verb, suggestion string, browse func(set func(pa
 		ui.NewButton(verb, accept).Primary())
 }
 
-func (w *Window) chooseFile(title, verb string, chosen func(path string)) {
-	w.askPath(title, verb, "", w.pickFile, func(d *ui.Dialog, path string) {
+func (p filePicker) chooseFile(title, verb string, chosen func(path string)) {
+	p.askPath(title, verb, "", p.pickFile, func(d *ui.Dialog, path string) {
 		d.Close()
 		chosen(path)
 	})
 }
 
 // saveFile writes a new file that only the user can read. It never replaces one.
-func (w *Window) saveFile(title, name string, content []byte) {
-	w.askPath(title, "Save", filepath.Join("~", name), func(set func(string)) {
-		w.pickFolder(func(folder string) { set(filepath.Join(folder, name)) })
+func (p filePicker) saveFile(title, name string, content []byte) {
+	p.askPath(title, "Save", filepath.Join("~", name), func(set func(string)) {
+		p.pickFolder(func(folder string) { set(filepath.Join(folder, name)) })
 	}, func(d *ui.Dialog, path string) {
-		background(w, func() (string, error) { return path, writeNew(path, content) }, func(path string, err error) {
+		background(p.w, func() (string, error) { return path, writeNew(path, content) }, func(path string, err error) {
 			if d.Fail(err); err == nil {
 				d.Close()
-				w.strip.say("Saved " + path)
+				p.w.strip.say("Saved " + path)
 			}
 		})
 	})

@@ -42,12 +42,12 @@ func newFindings(w *Window) screen {
 
 func (f *findings) content() ui.Object {
 	export := func() {
-		work(f.w, "Exporting findings", control.ExportFindings, f.query, func(report []byte) { f.w.saveFile("Export these findings", "findings.json", report) })
+		work(f.w, "Exporting findings", control.ExportFindings, f.query, func(report []byte) { f.w.files.saveFile("Export these findings", "findings.json", report) })
 	}
 	filters := ui.Pad(margin, ui.Gap, f.filters.Box)
 	return page("Findings", ui.Column(0, filters, ui.Rule(), ui.Grow(f.body.Box)),
 		ui.NewButton("Watch a link…", f.watchURI),
-		ui.NewButton("Import…", func() { f.w.chooseFile("Import a report of findings", "Import", f.w.importReport) }),
+		ui.NewButton("Import…", func() { f.w.files.chooseFile("Import a report of findings", "Import", f.w.importReport) }),
 		ui.NewButton("Export…", export))
 }
 
@@ -177,7 +177,7 @@ func (f *findings) watchURI() {
 }
 
 func (w *Window) importReport(path string) {
-	w.read(path, loadReport, func(report []byte) {
+	w.files.read(path, loadReport, func(report []byte) {
 		work(w, "Importing "+path, control.ImportFindings, report, func(result pattern.ImportResult) {
 			summary := "Imported " + count(result.Findings, "finding") + " from " + result.Source
 			if result.Hidden > 0 { // else nothing would seem to have happened

@@ -19,9 +19,9 @@ func (f *findings) remedy(s control.Server) ui.Object {
 	var mend ui.Object
 	switch s.Why.Cause {
 	case control.SignInNeeded:
-		mend = w.signInButtons(s.ID)[0]
+		mend = w.servers.signInButtons(s.ID)[0]
 	case control.ServerFailed, control.Unhealthy, control.KeyringAway:
-		mend = ui.NewButton("Try again", func() { w.restart(s.ID) }).Primary()
+		mend = ui.NewButton("Try again", func() { w.servers.restart(s.ID) }).Primary()
 	}
 	_, tone := serverBadge(s)
 	if s.State == control.Ready {

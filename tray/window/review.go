@@ -98,7 +98,7 @@ func (r *review) render() {
 	waiting := r.waiting()
 	fresh := idsOf(only(waiting, isNew))
 	r.together.Show(func() ui.Object {
-		return ui.When(len(fresh) > 2, ui.NewButton("Review several at once…", func() { r.w.reviewTogether(fresh) }))
+		return ui.When(len(fresh) > 2, ui.NewButton("Review several at once…", func() { r.w.several.reviewTogether(fresh) }))
 	}, fresh)
 	if r.feed.in.ID == "" {
 		if len(waiting) > 0 {
@@ -215,8 +215,8 @@ func (r *review) leave(id string) {
 }
 
 // askModel shows the language model's reading of a file as one more launch to review.
-func (w *Window) askModel(id string) {
-	work(w, "Asking the model about "+id, control.AskModel, id, func(answer control.Review) { w.reviewChoice(answer.Choice) })
+func (a serverActions) askModel(id string) {
+	work(a.w, "Asking the model about "+id, control.AskModel, id, func(answer control.Review) { a.w.reviewChoice(answer.Choice) })
 }
 
 func (w *Window) reviewChoice(choice control.Choice) {

@@ -21,7 +21,7 @@ const (
 )
 
 // editLaunch opens a form on how a server starts. The result is reviewed like any other before it is approved.
-func (w *Window) editLaunch(shown control.Review) {
+func (a serverActions) editLaunch(shown control.Review) {
 	launch := shown.Launch
 	var oauth discovery.OAuth
 	if launch.OAuth != nil {
@@ -34,8 +34,8 @@ func (w *Window) editLaunch(shown control.Review) {
 	pages := map[string]ui.Object{
 		programTab: ui.Column(ui.Gap,
 			form.line("Command", &launch.Command),
-			w.withFolderAdder(arguments),
-			ui.Column(ui.Tight, ui.Text(folder.Name()), w.withPicker(folder, control.FolderPath)),
+			a.w.files.withFolderAdder(arguments),
+			ui.Column(ui.Tight, ui.Text(folder.Name()), a.w.files.withPicker(folder, control.FolderPath)),
 			form.pairs("Environment, as NAME=value", "=", &launch.Env)),
 		addressTab: ui.Column(ui.Gap,
 			form.line("URL", &launch.URL),
@@ -73,7 +73,7 @@ func (w *Window) editLaunch(shown control.Review) {
 		}
 		choice := shown.Choice
 		choice.Edit = &edit
-		submit(w, d, control.GetReview, choice, func(control.Review) { w.reviewChoice(choice) })
+		submit(a.w, d, control.GetReview, choice, func(control.Review) { a.w.reviewChoice(choice) })
 	}).Primary())
 }
 

@@ -12,12 +12,15 @@ import (
 // mostTogether bounds the reviews in one dialog, to what can still be read.
 const mostTogether = 20
 
+// severalServers does one thing to several servers.
+type severalServers struct{ w *Window }
+
 // reviewTogether shows the reviews of several new servers, to be approved with one click.
 // Like an import it is never refreshed: the gateway refuses any that has changed since.
-func (w *Window) reviewTogether(ids []string) {
-	background(w, func() (reviews []control.Review, err error) {
+func (m severalServers) reviewTogether(ids []string) {
+	background(m.w, func() (reviews []control.Review, err error) {
 		for _, id := range ids {
-			shown, err := control.GetReview.Call(w.ctx, w.Client, control.Choice{ID: id})
+			shown, err := control.GetReview.Call(m.w.ctx, m.w.Client, control.Choice{ID: id})
 			if err != nil {
 				return nil, err
 			} else if len(shown.Required()) == 0 {
@@ -29,11 +32,11 @@ func (w *Window) reviewTogether(ids []string) {
 		}
 		return reviews, nil
 	}, func(reviews []control.Review, err error) {
-		settle(w, reviews, err, func(reviews []control.Review) { w.showTogether(reviews, len(ids)-len(reviews)) })
+		settle(m.w, reviews, err, func(reviews []control.Review) { m.showTogether(reviews, len(ids)-len(reviews)) })
 	})
 }
 
-func (w *Window) showTogether(reviews []control.Review, left int) {
+func (m severalServers) showTogether(reviews []control.Review, left int) {
 	checks := map[string]*ui.Check{}
 	cards := each(reviews, func(shown control.Review) ui.Object {
 		id := shown.Choice.ID
@@ -54,23 +57,23 @@ func (w *Window) showTogether(reviews []control.Review, left int) {
 				ticked, byID[id] = append(ticked, id), shown
 			}
 		}
-		w.forEach("Approving", "Approved", ticked, func(ctx context.Context, id string) error {
-			_, err := control.Approve.Call(ctx, w.Client, control.ApproveRequest{Choice: byID[id].Choice, Token: byID[id].Token})
+		m.forEach("Approving", "Approved", ticked, func(ctx context.Context, id string) error {
+			_, err := control.Approve.Call(ctx, m.w.Client, control.ApproveRequest{Choice: byID[id].Choice, Token: byID[id].Token})
 			return err
 		})
 	}).Primary().Deliberate()
 	d = ui.NewDialog("Review "+count(len(reviews), "new server"), sections(append([]ui.Object{ui.Text(note)}, cards...)...),
-		ui.When(len(reviews) > 0, w.guarded(approve)))
+		ui.When(len(reviews) > 0, m.w.guarded(approve)))
 }
 
 // forEach does one thing to several servers in turn, and says how that went. One failure does not stop the rest.
-func (w *Window) forEach(doing, done string, ids []string, step func(ctx context.Context, id string) error) {
-	ctx, cancel := context.WithCancel(w.ctx)
-	job := w.strip.start(doing+" "+count(len(ids), "server"), cancel)
+func (m severalServers) forEach(doing, done string, ids []string, step func(ctx context.Context, id string) error) {
+	ctx, cancel := context.WithCancel(m.w.ctx)
+	job := m.w.strip.start(doing+" "+count(len(ids), "server"), cancel)
 	var failures []string
-	background(w, func() (succeeded int, _ error) {
+	background(m.w, func() (succeeded int, _ error) {
 		for i := 0; i < len(ids) && ctx.Err() == nil; i++ {
-			w.post(func() { job.report(control.Progress{Text: ids[i]}) })
+			m.w.post(func() { job.report(control.Progress{Text: ids[i]}) })
 			if err := step(ctx, ids[i]); err == nil {
 				succeeded++
 			} else if ctx.Err() == nil {
@@ -79,14 +82,14 @@ func (w *Window) forEach(doing, done string, ids []string, step func(ctx context
 		}
 		return succeeded, nil
 	}, func(succeeded int, _ error) {
-		w.strip.end(job)
+		m.w.strip.end(job)
 		if outcome := done + " " + count(succeeded, "server") + "."; failures == nil {
-			w.strip.say(outcome)
+			m.w.strip.say(outcome)
 		} else {
-			w.strip.set(outcome+" Not these:\n"+strings.Join(failures, "\n"), ui.Bad)
+			m.w.strip.set(outcome+" Not these:\n"+strings.Join(failures, "\n"), ui.Bad)
 		}
-		if w.refresh(nil); w.current == control.ReviewScreen { // the review on show may be one of them
-			w.link.lead(control.Destination{Screen: control.ReviewScreen})
+		if m.w.refresh(nil); m.w.current == control.ReviewScreen { // the review on show may be one of them
+			m.w.link.lead(control.Destination{Screen: control.ReviewScreen})
 		}
 	})
 }

@@ -55,20 +55,20 @@ func (r *review) describe(shown control.Review, hasModel bool) ui.Object {
 func (r *review) launchButtons(shown control.Review, hasModel bool) []ui.Object {
 	id := shown.Choice.ID
 	return []ui.Object{
-		ui.NewButton("Edit…", func() { r.w.editLaunch(shown) }),
+		ui.NewButton("Edit…", func() { r.w.servers.editLaunch(shown) }),
 		ui.When(r.feed.in.Edit != nil, ui.NewButton("Undo the edit", func() { r.choose(control.Choice{ID: id}) })),
 		r.accessButton(shown),
-		r.w.openFileButton(id),
-		ui.When(hasModel, ui.NewButton("Ask the language model", func() { r.w.askModel(id) })),
+		r.w.servers.openFileButton(id),
+		ui.When(hasModel, ui.NewButton("Ask the language model", func() { r.w.servers.askModel(id) })),
 	}
 }
 
 func (r *review) remedyButton(shown control.Review, button control.Button) ui.Object {
 	switch button {
 	case control.EditLaunch:
-		return ui.NewButton("Edit…", func() { r.w.editLaunch(shown) })
+		return ui.NewButton("Edit…", func() { r.w.servers.editLaunch(shown) })
 	case control.OpenFile:
-		return r.w.openFileButton(shown.Choice.ID)
+		return r.w.servers.openFileButton(shown.Choice.ID)
 	case control.CheckAgain:
 		return ui.NewButton("Check again", r.feed.reload)
 	case control.ShowSettings:
@@ -85,7 +85,7 @@ func valueNote(v control.Value) ui.Object {
 
 func (r *review) valueField(id string, v control.Value) ui.Object {
 	name := ui.Code(v.Name + phrase(v.Optional, " (optional)"))
-	return ui.Column(ui.Tight, name, r.w.withPicker(r.field(id, v), v.Path), ui.Hint(v.Summary))
+	return ui.Column(ui.Tight, name, r.w.files.withPicker(r.field(id, v), v.Path), ui.Hint(v.Summary))
 }
 
 func (r *review) proposals(shown control.Review, edited bool) []ui.Object {

@@ -86,7 +86,7 @@ func (s *servers) render() {
 	s.body.Show(func() ui.Object {
 		if len(all) == 0 {
 			return ui.Empty("No servers yet", "Put a server's README into ~/.mcp, drop it on this window, or import what your clients already have.",
-				ui.NewButton("Import from clients…", func() { s.w.importServers(nil, false) }), s.w.applySetupButton())
+				ui.NewButton("Import from clients…", func() { s.w.clients.importServers(nil, false) }), s.w.setups.applySetupButton())
 		}
 		return beside(ui.Column(ui.Gap, s.search, s.filters.Box), s.list, s.pane.Box)
 	}, len(all) == 0)
@@ -136,15 +136,15 @@ func (s *servers) pickTab(tab string) {
 }
 
 func (s *servers) header(server control.Server) ui.Object {
-	on := ui.Toggle("On", !server.Off, func(on bool) { s.w.switchServer(server.ID, on) })
+	on := ui.Toggle("On", !server.Off, func(on bool) { s.w.servers.switchServer(server.ID, on) })
 	return ui.Sized(0, 32, ui.Row(ui.Grow(heading(server.ID)), ui.Badge(serverBadge(server)), ui.When(server.Approved, on)))
 }
 
-func (w *Window) switchServer(id string, on bool) {
+func (a serverActions) switchServer(id string, on bool) {
 	if request := (control.SwitchRequest{ID: id, On: on}); on {
-		work(w, "Switching on "+id, control.Switch, request, nil)
+		work(a.w, "Switching on "+id, control.Switch, request, nil)
 	} else {
-		act(w, control.Switch, request, nil)
+		act(a.w, control.Switch, request, nil)
 	}
 }
 
@@ -174,7 +174,7 @@ func (s *servers) describeTool(name string) {
 		return
 	}
 	tool, d := server.ToolList[i], ui.NewDialog(plain.Short(name, 120), nil)
-	step := ui.NewButton("Try it…", func() { d.Close(); s.w.tryTool(server, name) }).If(!tool.Off)
+	step := ui.NewButton("Try it…", func() { d.Close(); s.w.servers.tryTool(server, name) }).If(!tool.Off)
 	if tool.Held {
 		step = ui.NewButton("Review its change…", func() { d.Close(); s.w.goTo(control.ReviewScreen, server.ID) })
 	}

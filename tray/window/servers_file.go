@@ -10,41 +10,41 @@ import (
 const removalConsequence = "A removed server stops, and its approval, secrets and sign-ins are deleted. " +
 	"Its file moves to ~/.mcp-removed, so that you can have it back."
 
-func (w *Window) openFileButton(id string) ui.Object {
+func (a serverActions) openFileButton(id string) ui.Object {
 	return ui.NewButton("Open the file", func() {
-		servers := w.overview.value.Servers
+		servers := a.w.overview.value.Servers
 		if i := slices.IndexFunc(servers, func(s control.Server) bool { return s.ID == id }); i >= 0 {
-			w.openFile(servers[i].File)
+			a.openFile(servers[i].File)
 		}
 	})
 }
 
-func (w *Window) openFile(path string) {
-	background(w, func() (control.None, error) { return control.None{}, w.OpenFile(path) }, func(_ control.None, err error) {
+func (a serverActions) openFile(path string) {
+	background(a.w, func() (control.None, error) { return control.None{}, a.w.OpenFile(path) }, func(_ control.None, err error) {
 		if err != nil {
-			w.strip.set("No program could open "+underHome(path)+": "+err.Error(), ui.Bad)
-			w.strip.offer("Copy path", func() { w.copy(path) })
+			a.w.strip.set("No program could open "+underHome(path)+": "+err.Error(), ui.Bad)
+			a.w.strip.offer("Copy path", func() { a.w.copy(path) })
 		}
 	})
 }
 
-func (w *Window) remove(id string) {
+func (a serverActions) remove(id string) {
 	confirm("Remove the server “"+id+"”?", removalConsequence, "Remove", func() {
-		work(w, "Removing "+id, control.RemoveServer, id, func(removal control.Removal) {
-			w.strip.set("Removed "+id+"."+phrase(removal.KeptAt != "", " Its file is kept as "+underHome(removal.KeptAt)), ui.Good)
+		work(a.w, "Removing "+id, control.RemoveServer, id, func(removal control.Removal) {
+			a.w.strip.set("Removed "+id+"."+phrase(removal.KeptAt != "", " Its file is kept as "+underHome(removal.KeptAt)), ui.Good)
 			if removal.KeptAt != "" && removal.Others == 0 {
-				w.strip.offer("Put it back", func() { act(w, control.PutBack, removal.KeptAt, w.reviewAdded) })
+				a.w.strip.offer("Put it back", func() { act(a.w, control.PutBack, removal.KeptAt, a.w.reviewAdded) })
 			}
 		})
 	})
 }
 
 // describe asks how to start a server whose file does not say. The answer is reviewed like any other.
-func (w *Window) describe(id string) {
+func (a serverActions) describe(id string) {
 	text := ui.NewEntry("Its command line, its URL or a JSON snippet", "npx -y some-server").Lines(3)
 	var d *ui.Dialog
 	d = ui.NewDialog("How does "+id+" start?", ui.Field(text, "Its file is not changed, and you review this before anything runs."),
 		ui.NewButton("Review this", func() {
-			submit(w, d, control.Describe, control.Description{ID: id, Text: text.Text}, func(shown control.Review) { w.reviewChoice(shown.Choice) })
+			submit(a.w, d, control.Describe, control.Description{ID: id, Text: text.Text}, func(shown control.Review) { a.w.reviewChoice(shown.Choice) })
 		}).Primary())
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // askSection picks the tools whose calls wait for the user.
-func (w *Window) askSection(d control.Detail) ui.Object {
+func (p serverPage) askSection(d control.Detail) ui.Object {
 	writes, named := slices.Contains(d.Ask, control.AskWrites), *without(d.Ask, control.AskWrites)
 	toggle := ui.Toggle("Before any tool that may change something", writes, func(on bool) {
 		ask := slices.Clone(named)
@@ -19,7 +19,7 @@ func (w *Window) askSection(d control.Detail) ui.Object {
 		} else if !slices.ContainsFunc(ask, picks) { // exceptions alone would stand for every other tool
 			ask = []string{}
 		}
-		w.configure(control.ServerOptions{ID: d.ID, Ask: &ask})
+		p.w.servers.configure(control.ServerOptions{ID: d.ID, Ask: &ask})
 	})
 	choose := ui.NewButton("Choose tools…", func() {
 		tools := newSubset("Every tool, now and later", append([]string{}, d.Ask...), toolItems(d))
@@ -29,7 +29,7 @@ func (w *Window) askSection(d control.Detail) ui.Object {
 			if writes {
 				ask = append(ask, control.AskWrites)
 			}
-			submit(w, dialog, control.Configure, control.ServerOptions{ID: d.ID, Ask: &ask}, nil)
+			submit(p.w, dialog, control.Configure, control.ServerOptions{ID: d.ID, Ask: &ask}, nil)
 		}).Primary())
 	})
 	return ui.Section("Ask me first",

@@ -46,12 +46,12 @@ func (s *servers) filterRow(listed []control.Server) ui.Object {
 		options = append(options, ui.Option[int]{Value: i, Caption: filter.caption})
 	}
 	pick := func(filter int) { s.filter = filter; s.render() }
-	together := ui.NewButton("Do to all…", func() { s.w.actOnAll(listed) }).If(len(listed) > 1)
+	together := ui.NewButton("Do to all…", func() { s.w.several.actOnAll(listed) }).If(len(listed) > 1)
 	return ui.Row(ui.Grow(ui.NewChoice("Show", s.filter, pick, options...)), together)
 }
 
 // actOnAll offers each action for those of the servers that it applies to.
-func (w *Window) actOnAll(listed []control.Server) {
+func (m severalServers) actOnAll(listed []control.Server) {
 	var d *ui.Dialog
 	row := func(verb string, applies func(control.Server) bool, do func(ids []string)) ui.Object {
 		ids := idsOf(only(listed, applies))
@@ -61,22 +61,22 @@ func (w *Window) actOnAll(listed []control.Server) {
 	}
 	switchTo := func(on bool, word string) func([]string) {
 		return func(ids []string) {
-			w.forEach("Switching "+word, "Switched "+word, ids, func(ctx context.Context, id string) error {
-				_, err := control.Switch.Call(ctx, w.Client, control.SwitchRequest{ID: id, On: on})
+			m.forEach("Switching "+word, "Switched "+word, ids, func(ctx context.Context, id string) error {
+				_, err := control.Switch.Call(ctx, m.w.Client, control.SwitchRequest{ID: id, On: on})
 				return err
 			})
 		}
 	}
 	isOn := func(s control.Server) bool { return s.Approved && !s.Off }
 	d = ui.NewDialog("Do to the "+count(len(listed), "listed server"), ui.Column(12,
-		row("Review…", isNew, w.reviewTogether),
-		row("Reject", isNew, func(ids []string) { w.forEach("Rejecting", "Rejected", ids, byID(w, control.Reject)) }),
+		row("Review…", isNew, m.reviewTogether),
+		row("Reject", isNew, func(ids []string) { m.forEach("Rejecting", "Rejected", ids, byID(m.w, control.Reject)) }),
 		row("Switch on", func(s control.Server) bool { return s.Off }, switchTo(true, "on")),
 		row("Switch off", isOn, switchTo(false, "off")),
-		row("Restart", isOn, func(ids []string) { w.forEach("Restarting", "Restarted", ids, byID(w, control.Restart)) }),
+		row("Restart", isOn, func(ids []string) { m.forEach("Restarting", "Restarted", ids, byID(m.w, control.Restart)) }),
 		row("Remove…", func(control.Server) bool { return true }, func(ids []string) {
 			confirm("Remove "+count(len(ids), "server")+"?", removalConsequence+"\n\n"+strings.Join(ids, ", "), "Remove", func() {
-				w.forEach("Removing", "Removed", ids, byID(w, control.RemoveServer))
+				m.forEach("Removing", "Removed", ids, byID(m.w, control.RemoveServer))
 			})
 		}),
 	))

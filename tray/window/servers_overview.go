@@ -18,22 +18,22 @@ func (s *servers) renderOverview(d control.Detail) {
 		shown := *cmp.Or(d.Review, &control.Review{})
 		return sections(
 			ui.Column(ui.Gap,
-				w.denialNotices(d.Server), // first, as they are the likely cause of a failure
+				w.serverPage.denialNotices(d.Server), // first, as they are the likely cause of a failure
 				s.nextStep(d, hasModel),
-				w.offerToConfine(d.Server),
-				w.plainSecrets(d.ID, d.PlainSecrets),
+				w.serverPage.offerToConfine(d.Server),
+				w.servers.plainSecrets(d.ID, d.PlainSecrets),
 				notices(ui.Muted, only(d.Problems, func(p string) bool { return !strings.Contains(d.Reason, p) })),
 				ui.Flow(s.actions(d)...)),
 			ui.Section(shown.Kind, ui.When(d.Description != "", ui.Hint(d.Description)), leadFacts(shown)),
-			w.packageSection(d),
-			w.accessSection(d),
-			ui.When(d.Approved, w.valuesSection(d.ID, shown.Values)),
-			ui.When(d.Approved, w.clientsSection(d, clients)),
-			ui.When(d.Approved, w.projectsSection(d)),
-			ui.When(d.Approved, w.askSection(d)),
-			ui.When(d.Approved, w.optionsSection(d)),
+			w.serverPage.packageSection(d),
+			w.serverPage.accessSection(d),
+			ui.When(d.Approved, w.serverPage.valuesSection(d.ID, shown.Values)),
+			ui.When(d.Approved, w.serverPage.clientsSection(d, clients)),
+			ui.When(d.Approved, w.serverPage.projectsSection(d)),
+			ui.When(d.Approved, w.serverPage.askSection(d)),
+			ui.When(d.Approved, w.serverPage.optionsSection(d)),
 			ui.When(d.Review != nil, ui.Section("How it starts", launchFacts(shown),
-				ui.Flow(ui.NewButton("Edit…", func() { w.editLaunch(shown) })))),
+				ui.Flow(ui.NewButton("Edit…", func() { w.servers.editLaunch(shown) })))),
 			ui.Section("Details", ui.Column(ui.Tight, serverFacts(d)...)),
 		)
 	}, d, hasModel, clients)
@@ -43,11 +43,11 @@ func (s *servers) actions(d control.Detail) []ui.Object {
 	w, id := s.w, d.ID
 	served := d.State == control.Ready || d.State == control.NeedsAuth
 	return []ui.Object{
-		ui.When(served, ui.NewButton("Restart", func() { w.restart(id) })),
-		ui.When(served && d.URL != "" && d.Attention == "", ui.NewButton("Sign in…", func() { w.signIn(control.LoginRequest{ID: id}) })),
-		ui.When(d.State != control.Unreadable, w.openFileButton(id)),
-		ui.When(d.Approved, ui.NewButton("Revoke…", func() { w.revoke(id) })),
-		ui.NewButton("Remove…", func() { w.remove(id) }),
+		ui.When(served, ui.NewButton("Restart", func() { w.servers.restart(id) })),
+		ui.When(served && d.URL != "" && d.Attention == "", ui.NewButton("Sign in…", func() { w.servers.signIn(control.LoginRequest{ID: id}) })),
+		ui.When(d.State != control.Unreadable, w.servers.openFileButton(id)),
+		ui.When(d.Approved, ui.NewButton("Revoke…", func() { w.servers.revoke(id) })),
+		ui.NewButton("Remove…", func() { w.servers.remove(id) }),
 	}
 }
 
@@ -83,10 +83,18 @@ func healthFact(h *control.Health) ui.Object {
 	return ui.Fact("Health", ui.Text(dotted("Unhealthy", h.Detail, moment(h.Checked))).In(ui.Bad))
 }
 
-func (w *Window) restart(id string) { work(w, "Starting "+id, control.Restart, id, w.tellOutcome) }
+// serverActions is what can be done to a server, from whichever screen shows it.
+type serverActions struct{ w *Window }
 
-func (w *Window) revoke(id string) {
+func (a serverActions) restart(id string) {
+	work(a.w, "Starting "+id, control.Restart, id, a.w.tellOutcome)
+}
+
+func (a serverActions) revoke(id string) {
 	confirm("Revoke "+id+"?", "It stops, and its secrets, sign-ins and findings are deleted. Its file stays where it is.", "Revoke", func() {
-		work(w, "Revoking "+id, control.Revoke, id, func(control.None) { w.strip.say("Revoked " + id + ".") })
+		work(a.w, "Revoking "+id, control.Revoke, id, func(control.None) { a.w.strip.say("Revoked " + id + ".") })
 	})
 }
+
+// serverPage builds the sections of a server's overview.
+type serverPage struct{ w *Window }

@@ -10,17 +10,17 @@ import (
 )
 
 // packageSection shows the version that runs, and offers another.
-func (w *Window) packageSection(d control.Detail) ui.Object {
+func (p serverPage) packageSection(d control.Detail) ui.Object {
 	pkg := d.Package
 	if pkg == nil {
 		return nil
 	}
-	update := ui.NewButton("Check for an update…", func() { w.reviewUpdate(control.UpdateChoice{ID: d.ID}) })
+	update := ui.NewButton("Check for an update…", func() { p.w.versions.reviewUpdate(control.UpdateChoice{ID: d.ID}) })
 	if d.Newer != "" {
-		update = ui.NewButton("Update to "+plain.Line(d.Newer)+"…", func() { w.reviewUpdate(control.UpdateChoice{ID: d.ID}) })
+		update = ui.NewButton("Update to "+plain.Line(d.Newer)+"…", func() { p.w.versions.reviewUpdate(control.UpdateChoice{ID: d.ID}) })
 	}
 	rollback := ui.NewButton("Go back to "+plain.Line(pkg.Previous)+"…", func() {
-		w.reviewUpdate(control.UpdateChoice{ID: d.ID, Rollback: true})
+		p.w.versions.reviewUpdate(control.UpdateChoice{ID: d.ID, Rollback: true})
 	})
 	return ui.Section("Version",
 		ui.Text(plain.Line(pkg.Summary())),
@@ -29,36 +29,39 @@ func (w *Window) packageSection(d control.Detail) ui.Object {
 		ui.When(pkg.Kind == "bundle", ui.Hint("To update it, replace its file. Its data stays.")))
 }
 
-func (w *Window) checkVersions() {
-	work(w, "Looking for newer versions", control.Outdated, control.None{}, w.showVersions)
+// versions looks for newer versions of servers' packages, and reviews an update.
+type versions struct{ w *Window }
+
+func (v versions) checkVersions() {
+	work(v.w, "Looking for newer versions", control.Outdated, control.None{}, v.showVersions)
 }
 
-func (w *Window) showVersions(list control.VersionList) {
+func (v versions) showVersions(list control.VersionList) {
 	var d *ui.Dialog
 	rows := []ui.Object{ui.When(len(list.Servers) == 0, ui.Text("No approved server runs a pinned npm or Python package."))}
-	for _, v := range list.Servers {
-		news := dotted(append([]string{phrase(v.Newer != "", v.Newer+" is out")}, v.Notes()...)...)
+	for _, server := range list.Servers {
+		news := dotted(append([]string{phrase(server.Newer != "", server.Newer+" is out")}, server.Notes()...)...)
 		about := ui.Column(ui.Tight,
-			ui.Text(plain.Line(v.ID+": "+v.Package+" "+v.Installed)),
-			ui.Hint(plain.Line(cmp.Or(v.Error, news, "Up to date"))))
-		review := ui.NewButton("Review "+v.ID+"…", func() {
+			ui.Text(plain.Line(server.ID+": "+server.Package+" "+server.Installed)),
+			ui.Hint(plain.Line(cmp.Or(server.Error, news, "Up to date"))))
+		review := ui.NewButton("Review "+server.ID+"…", func() {
 			d.Close()
-			w.reviewUpdate(control.UpdateChoice{ID: v.ID})
+			v.reviewUpdate(control.UpdateChoice{ID: server.ID})
 		})
-		rows = append(rows, ui.Row(ui.Grow(about), ui.When(v.HasUpdate() || v.Passed != nil, review)))
+		rows = append(rows, ui.Row(ui.Grow(about), ui.When(server.HasUpdate() || server.Passed != nil, review)))
 	}
 	d = ui.NewDialog("Versions", ui.Column(ui.Tight, rows...))
 }
 
-func (w *Window) reviewUpdate(choice control.UpdateChoice) {
-	work(w, "Looking up the versions of "+choice.ID, control.GetUpdate, choice, w.showUpdate)
+func (v versions) reviewUpdate(choice control.UpdateChoice) {
+	work(v.w, "Looking up the versions of "+choice.ID, control.GetUpdate, choice, v.showUpdate)
 }
 
-func (w *Window) showUpdate(update control.Update) {
+func (v versions) showUpdate(update control.Update) {
 	var d *ui.Dialog
 	var buttons []ui.Object
 	button := func(label string, do func()) *ui.Button {
-		return w.guarded(ui.NewButton(label, func() { d.Close(); do() }).Deliberate()) // the dialog comes unannounced
+		return v.w.guarded(ui.NewButton(label, func() { d.Close(); do() }).Deliberate()) // the dialog comes unannounced
 	}
 	title, verb := "Update "+update.ID+"?", "Update"
 	lead := "These packages would change. Its data stays, and changed tools are blocked until you accept them."
@@ -82,22 +85,22 @@ func (w *Window) showUpdate(update control.Update) {
 	if passed := update.Passed; passed != nil {
 		if rows = append(rows, ui.Hint(plain.Line(passed.Sentence())+".")); passed.Wanted == "" {
 			buttons = append(buttons, button("Review "+plain.Line(passed.Version)+"…", func() {
-				w.reviewUpdate(control.UpdateChoice{ID: update.ID, Latest: true})
+				v.reviewUpdate(control.UpdateChoice{ID: update.ID, Latest: true})
 			}))
 		}
 	}
 	if len(update.Changes) > 0 {
 		buttons = append(buttons, button(verb, func() {
 			request := control.UpdateRequest{ID: update.ID, Token: update.Token}
-			work(w, "Installing "+plain.Line(update.Package+" "+update.To), control.ApplyUpdate, request, w.updated)
+			work(v.w, "Installing "+plain.Line(update.Package+" "+update.To), control.ApplyUpdate, request, v.updated)
 		}).Primary())
 	}
 	d = ui.NewDialog(title, ui.Column(ui.Tight, rows...), buttons...)
 }
 
-func (w *Window) updated(server control.Server) {
-	if w.tellOutcome(server); server.Attention == control.ReviewTools {
-		w.goTo(control.ReviewScreen, server.ID)
+func (v versions) updated(server control.Server) {
+	if v.w.tellOutcome(server); server.Attention == control.ReviewTools {
+		v.w.goTo(control.ReviewScreen, server.ID)
 	}
 }
 

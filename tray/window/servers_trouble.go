@@ -27,30 +27,30 @@ func (s *servers) nextStep(d control.Detail, hasModel bool) ui.Object {
 // mends returns the buttons for a cause, the likeliest first.
 func (s *servers) mends(d control.Detail, hasModel bool) []ui.Object {
 	w, id := s.w, d.ID
-	retry := ui.NewButton("Try again", func() { w.restart(id) }).Primary()
+	retry := ui.NewButton("Try again", func() { w.servers.restart(id) }).Primary()
 	log := ui.NewButton("Show log", func() { s.pickTab(logTab) })
-	edit := ui.When(d.Review != nil, ui.NewButton("Edit…", func() { w.editLaunch(*d.Review) }))
+	edit := ui.When(d.Review != nil, ui.NewButton("Edit…", func() { w.servers.editLaunch(*d.Review) }))
 	switch d.Why.Cause {
 	case control.FileGone:
-		return []ui.Object{ui.NewButton("Remove…", func() { w.remove(id) })}
+		return []ui.Object{ui.NewButton("Remove…", func() { w.servers.remove(id) })}
 	case control.FileUnusable:
 		model := ui.NewButton("Set up a language model…", func() { w.goTo(control.SettingsScreen, servicesTab) })
 		if hasModel {
-			model = ui.NewButton("Ask the language model", func() { w.askModel(id) })
+			model = ui.NewButton("Ask the language model", func() { w.servers.askModel(id) })
 		}
-		return []ui.Object{ui.NewButton("Say how to start it…", func() { w.describe(id) }).Primary(), w.openFileButton(id), model}
+		return []ui.Object{ui.NewButton("Say how to start it…", func() { w.servers.describe(id) }).Primary(), w.servers.openFileButton(id), model}
 	case control.SwitchedOff:
-		return []ui.Object{ui.NewButton("Switch on", func() { w.switchServer(id, true) }).Primary()}
+		return []ui.Object{ui.NewButton("Switch on", func() { w.servers.switchServer(id, true) }).Primary()}
 	case control.AllPaused:
 		return []ui.Object{ui.NewButton("Resume", w.resume).Primary()}
 	case control.FirstConnection, control.Starting, control.SlowToStart:
 		return []ui.Object{ui.NewButton("Cancel the start", func() { act(w, control.CancelStart, id, nil) }), log}
 	case control.ValuesMissing, control.ValuesRefused:
 		return each(d.Why.Names, func(name string) ui.Object {
-			return ui.NewButton("Enter "+name+"…", func() { w.enterValue(id, valueNamed(d.Review, name)) }).Primary()
+			return ui.NewButton("Enter "+name+"…", func() { w.servers.enterValue(id, valueNamed(d.Review, name)) }).Primary()
 		})
 	case control.SignInNeeded:
-		return w.signInButtons(id)
+		return w.servers.signInButtons(id)
 	case control.KeyNeeded, control.VariableMissing:
 		return []ui.Object{edit, retry}
 	case control.KeyringAway, control.StartCancelled:

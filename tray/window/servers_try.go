@@ -39,12 +39,12 @@ type toolInput struct {
 	entry *ui.Entry
 }
 
-func (w *Window) tryTool(server control.Detail, name string) {
-	ctx, cancel := context.WithCancel(w.ctx)
-	t := &trial{w: w, ctx: ctx, result: ui.NewSlot(), dialog: ui.NewDialog("Try "+plain.Short(name, 80), nil)}
+func (a serverActions) tryTool(server control.Detail, name string) {
+	ctx, cancel := context.WithCancel(a.w.ctx)
+	t := &trial{w: a.w, ctx: ctx, result: ui.NewSlot(), dialog: ui.NewDialog("Try "+plain.Short(name, 80), nil)}
 	t.dialog.SetWaiting(ui.Text("Connecting…"))
 	t.dialog.OnClosed = cancel
-	background(w, func() (control.None, error) { return control.None{}, t.connect(server, name) }, func(_ control.None, err error) {
+	background(a.w, func() (control.None, error) { return control.None{}, t.connect(server, name) }, func(_ control.None, err error) {
 		if err != nil {
 			t.dialog.Set(ui.Failure(err))
 		} else if !t.dialog.Closed() {

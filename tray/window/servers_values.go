@@ -10,7 +10,7 @@ import (
 )
 
 // valuesSection shows what a server is given. A secret is never shown again; any other value is.
-func (w *Window) valuesSection(id string, values []control.Value) ui.Object {
+func (p serverPage) valuesSection(id string, values []control.Value) ui.Object {
 	return ui.Section("Values", each(values, func(v control.Value) ui.Object {
 		state, verb := cmp.Or(v.Current, "Stored in your keyring"), "Change…"
 		switch v.Source {
@@ -19,7 +19,7 @@ func (w *Window) valuesSection(id string, values []control.Value) ui.Object {
 		case control.FromUser:
 			state, verb = "Not set"+phrase(v.Optional, ", and optional"), "Enter…"
 		}
-		return ui.Row(ui.Grow(ui.Column(0, ui.Code(v.Name), ui.Text(state).In(ui.Muted))), ui.NewButton(verb, func() { w.enterValue(id, v) }))
+		return ui.Row(ui.Grow(ui.Column(0, ui.Code(v.Name), ui.Text(state).In(ui.Muted))), ui.NewButton(verb, func() { p.w.servers.enterValue(id, v) }))
 	})...)
 }
 
@@ -33,7 +33,7 @@ func valueNamed(shown *control.Review, name string) control.Value {
 	return control.Value{Name: name, Secret: true}
 }
 
-func (w *Window) enterValue(id string, v control.Value) {
+func (a serverActions) enterValue(id string, v control.Value) {
 	entry := ui.NewEntry(v.Name, v.Hint).Concealed(v.Secret)
 	entry.SetText(v.Current)
 	var d *ui.Dialog
@@ -44,11 +44,11 @@ func (w *Window) enterValue(id string, v control.Value) {
 		}
 		if d.Close(); entry.Text != v.Current {
 			request := control.SecretRequest{ID: id, Name: v.Name, Value: entry.Value()}
-			work(w, "Saving "+v.Name+" for "+id, control.SetSecret, request, w.tellOutcome)
+			work(a.w, "Saving "+v.Name+" for "+id, control.SetSecret, request, a.w.tellOutcome)
 		}
 	}
 	entry.OnSubmitted = func(string) { save() }
-	body := ui.Column(ui.Tight, ui.Code(v.Name), w.withPicker(entry, v.Path),
+	body := ui.Column(ui.Tight, ui.Code(v.Name), a.w.files.withPicker(entry, v.Path),
 		ui.Hint(cmp.Or(v.Summary, "It goes only where you approved.")+" The server starts again with it."))
 	d = ui.NewDialog("A value for "+id, body, ui.NewButton("Save", save).Primary())
 }

@@ -102,11 +102,11 @@ func (s *settings) general(now control.Settings, status control.Status) ui.Objec
 			ui.Explained(ui.Toggle("Look for newer versions daily", !now.NoUpdateCheck, func(on bool) {
 				w.change(control.SettingsChange{NoUpdateCheck: new(!on)})
 			}), "It asks npm and Python registries, and only marks the server."),
-			ui.Flow(ui.NewButton("Look for newer versions now…", w.checkVersions)),
+			ui.Flow(ui.NewButton("Look for newer versions now…", w.versions.checkVersions)),
 			ui.Explained(ui.Toggle("Pause all servers", now.Paused, func(on bool) { w.change(control.SettingsChange{Paused: &on}) }),
 				"Nothing is served until you resume. Approvals and credentials stay.")),
 		ui.Section("Theme", ui.Row(appearance)),
-		w.setupSection(),
+		w.setups.setupSection(),
 		ui.Section("About", ui.Column(ui.Tight,
 			ui.Fact("Version", ui.Text(status.Version)),
 			ui.Fact("Servers' files", ui.Text(status.Folder)),

@@ -11,25 +11,30 @@ import (
 
 const setupName = "mcptray.json"
 
-func (w *Window) setupSection() ui.Object {
+// setups exports a set-up, and reviews one that is to be applied.
+type setups struct{ w *Window }
+
+func (s setups) setupSection() ui.Object {
 	return ui.Section("Another computer",
 		ui.Hint("A set-up is one file with your servers, their versions, access and guards, and your clients' limits. It holds no secret."),
-		ui.Flow(ui.NewButton("Export the set-up…", w.exportSetup), w.applySetupButton()))
+		ui.Flow(ui.NewButton("Export the set-up…", s.exportSetup), s.applySetupButton()))
 }
 
-func (w *Window) applySetupButton() ui.Object {
+func (s setups) applySetupButton() ui.Object {
 	return ui.NewButton("Apply a set-up…", func() {
-		w.chooseFile("Apply a set-up", "Review", func(path string) { w.reviewSetup(control.SetupPlan{Path: path}) })
+		s.w.files.chooseFile("Apply a set-up", "Review", func(path string) { s.reviewSetup(control.SetupPlan{Path: path}) })
 	})
 }
 
-func (w *Window) exportSetup() {
-	browse := func(set func(string)) { w.pickFolder(func(folder string) { set(filepath.Join(folder, setupName)) }) }
-	w.askPath("Export the set-up", "Save", filepath.Join("~", setupName), browse, func(d *ui.Dialog, path string) {
-		submit(w, d, control.ExportSetup, path, func(exported control.ExportedSetup) {
+func (s setups) exportSetup() {
+	browse := func(set func(string)) {
+		s.w.files.pickFolder(func(folder string) { set(filepath.Join(folder, setupName)) })
+	}
+	s.w.files.askPath("Export the set-up", "Save", filepath.Join("~", setupName), browse, func(d *ui.Dialog, path string) {
+		submit(s.w, d, control.ExportSetup, path, func(exported control.ExportedSetup) {
 			summary := "Saved " + count(exported.Servers, "server") + " and " + count(exported.Profiles, "profile") + " in " + underHome(exported.Path)
 			if len(exported.Notes) == 0 {
-				w.strip.say(summary)
+				s.w.strip.say(summary)
 				return
 			}
 			ui.NewDialog("The set-up is saved", ui.Column(ui.Gap, ui.Text(summary+". This stays behind:"), notices(ui.Muted, exported.Notes)))
@@ -49,9 +54,9 @@ type applying struct {
 	typed map[string]map[string]*ui.Entry
 }
 
-func (w *Window) reviewSetup(plan control.SetupPlan) {
-	work(w, "Reading the set-up", control.ReviewSetup, plan, func(review control.SetupReview) {
-		a := &applying{w: w, plan: plan, review: review, typed: map[string]map[string]*ui.Entry{}}
+func (s setups) reviewSetup(plan control.SetupPlan) {
+	work(s.w, "Reading the set-up", control.ReviewSetup, plan, func(review control.SetupReview) {
+		a := &applying{w: s.w, plan: plan, review: review, typed: map[string]map[string]*ui.Entry{}}
 		for _, shown := range review.Approvals {
 			a.cards = append(a.cards, func() ui.Object { return a.approvalCard(shown) })
 		}
@@ -90,7 +95,7 @@ func (a *applying) summary() ui.Object {
 	})
 	replace := ui.NewCheck("Replace what is here with the set-up's", a.plan.Replace, func(on bool) {
 		a.dialog.Close()
-		a.w.reviewSetup(control.SetupPlan{Path: a.plan.Path, Replace: on})
+		a.w.setups.reviewSetup(control.SetupPlan{Path: a.plan.Path, Replace: on})
 	})
 	return ui.Column(ui.Gap, ui.Text(text+phrase(r.Same > 0, fmt.Sprintf(" As the set-up says already: %d.", r.Same))),
 		notices(ui.Bad, r.Problems), ui.Column(ui.Gap, kept...),
@@ -112,7 +117,7 @@ func (a *applying) approvalCard(shown control.Review) ui.Object {
 		if !isAskedFor(v) {
 			return valueNote(v)
 		}
-		return ui.Column(ui.Tight, ui.Code(v.Name+phrase(v.Optional, " (optional)")), a.w.withPicker(a.field(id, v), v.Path),
+		return ui.Column(ui.Tight, ui.Code(v.Name+phrase(v.Optional, " (optional)")), a.w.files.withPicker(a.field(id, v), v.Path),
 			ui.Hint(v.Summary+" You can also give it later."))
 	})
 	return ui.Column(ui.Tight, ui.Row(ui.Strong(id).Whole(), ui.Grow(ui.Hint(shown.Kind))), leadFacts(shown), warnings(shown.Warnings),
@@ -140,21 +145,24 @@ func (a *applying) apply() {
 		}
 	}
 	a.dialog.Close()
-	work(a.w, "Applying the set-up", control.ApplySetup, request, a.w.showApplied)
+	work(a.w, "Applying the set-up", control.ApplySetup, request, a.w.setups.showApplied)
 }
 
 // showApplied lists only the servers that need something, each with the way to it.
-func (w *Window) showApplied(applied control.AppliedSetup) {
+func (s setups) showApplied(applied control.AppliedSetup) {
 	summary := "Applied " + count(len(applied.Servers), "server") + " and " + count(len(applied.Profiles), "profile")
 	unready := only(applied.Servers, func(s control.Server) bool { return s.State != control.Ready && !s.Off })
-	if w.goTo(control.ServersScreen, ""); len(unready)+len(applied.Problems) == 0 {
-		w.strip.say(summary + ".")
+	if s.w.goTo(control.ServersScreen, ""); len(unready)+len(applied.Problems) == 0 {
+		s.w.strip.say(summary + ".")
 		return
 	}
 	var d *ui.Dialog
-	rows := each(unready, func(s control.Server) ui.Object {
-		name := ui.Column(0, ui.Text(s.ID), ui.Hint(asSentence(s.Why.Sentence())))
-		return ui.Row(ui.Grow(name), ui.Badge(serverBadge(s)), ui.NewButton("Show", func() { d.Close(); w.goTo(control.ServersScreen, s.ID) }))
+	rows := each(unready, func(server control.Server) ui.Object {
+		name := ui.Column(0, ui.Text(server.ID), ui.Hint(asSentence(server.Why.Sentence())))
+		return ui.Row(ui.Grow(name), ui.Badge(serverBadge(server)), ui.NewButton("Show", func() {
+			d.Close()
+			s.w.goTo(control.ServersScreen, server.ID)
+		}))
 	})
 	d = ui.NewDialog(summary, ui.Column(ui.Gap, append([]ui.Object{notices(ui.Bad, applied.Problems)}, rows...)...))
 }

@@ -57,7 +57,7 @@ func TestALongSetUpIsApprovedOnlyFromItsLastPage(t *testing.T) {
 	path := g.write("many.json", `{"mcptray_setup": 1, "servers": {`+strings.Join(servers, ",")+`}}`)
 	u := g.open(control.ServersScreen, "")
 	u.sees("No servers yet")
-	u.w.reviewSetup(control.SetupPlan{Path: path})
+	u.w.setups.reviewSetup(control.SetupPlan{Path: path})
 	u.sees("21 servers to approve")
 	u.seesNo("Approve and apply")
 	u.fill("WHERE", "here")

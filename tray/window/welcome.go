@@ -32,7 +32,8 @@ func (s *welcome) content() ui.Object {
 }
 
 func (s *welcome) feeds() []refresher { return nil }
-func (s *welcome) render()            {}
+
+func (s *welcome) render() {}
 
 func (s *welcome) open(string) {
 	w := s.w
@@ -73,7 +74,7 @@ func (s *welcome) offer(found survey) {
 			continue
 		}
 		chosen[row.ID] = ui.NewCheck(row.Name, true, nil)
-		preview := ui.NewButton("Show change", func() { s.w.showChanges(row.Name, servers.changesOf(row.ID)) })
+		preview := ui.NewButton("Show change", func() { s.w.clients.showChanges(row.Name, servers.changesOf(row.ID)) })
 		rows = append(rows, ui.Row(chosen[row.ID], ui.Grow(ui.Hint(underHome(row.Path))), preview.Quiet()))
 	}
 	s.sheet.Set(sections(

@@ -11,7 +11,6 @@ import (
 	"fyne.io/fyne/v2/driver/desktop"
 	"fyne.io/fyne/v2/theme"
 
-	"mcptray/app"
 	"mcptray/app/control"
 	"mcptray/tray/window/ui"
 )
@@ -51,6 +50,15 @@ type Window struct {
 	link     link
 	strip    strip
 	prompt   prompt
+
+	// These hold what several screens do. They have no state.
+	files      filePicker
+	versions   versions
+	several    severalServers
+	setups     setups
+	servers    serverActions
+	serverPage serverPage
+	clients    clientActions
 
 	screens             map[control.Screen]screen
 	current             control.Screen
@@ -105,6 +113,8 @@ func Open(app fyne.App, options Options) *Window {
 	}
 	w.strip = strip{w: w, slot: ui.NewSlot()}
 	w.prompt = prompt{w: w}
+	w.files, w.versions, w.several, w.setups = filePicker{w}, versions{w}, severalServers{w}, setups{w}
+	w.servers, w.serverPage, w.clients = serverActions{w}, serverPage{w}, clientActions{w}
 	w.link = link{w: w, wanted: &options.Destination}
 	w.overview = newFeed(w, control.GetOverview, w.overviewChanged,
 		control.ServersChanged, control.FindingsChanged, control.SettingsChanged, control.WaitingChanged)
