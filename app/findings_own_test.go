@@ -195,6 +195,7 @@ func TestAToolsErrorEndsAlsoAfterARestart(t *testing.T) {
 	w := newWorld(t)
 	moody := w.approveMoody()
 	w.work("over quota", moody)
+	w.work("over quota", moody) // one error alone is no finding
 	quota := w.awaitFinding("quota")
 	w.restart()
 	w.await("it is resolved", func() bool {

@@ -15,7 +15,6 @@ import (
 
 // runModule does what `python -m` does, but looks in the working folder last, or not at all.
 const runModule = `import sys; sys.path[:] = [p for p in sys.path if p]%s; import os, runpy; ` +
-
 	`os.environ.pop("PYTHONSAFEPATH", None); runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)`
 
 // programName gives a command's name without its folder, version and Windows suffix, in lower case.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"time"
+
+	"mcptray/auth/advice"
 )
 
 // Refused says what the sandbox has denied the instance since a call began, or else while it started, when a server
@@ -22,7 +24,7 @@ func (in *Instance) Refused(since time.Time) string {
 // explained adds to the reason for a failed start, or a crash, what the sandbox had denied.
 func (in *Instance) explained(failure error) error {
 	if note := in.Refused(in.began); note != "" {
-		return fmt.Errorf("%w. %s", failure, note)
+		return fmt.Errorf("%w%w", failure, advice.Step{Terminal: ". " + note}) // the window lists denials, each with its button
 	}
 	return failure
 }
