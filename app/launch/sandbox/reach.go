@@ -127,6 +127,11 @@ func (r *Reach) IsData(file string) bool {
 	return slices.Contains([]string{"-journal", "-wal", "-shm", ".wal", ".lock", ".tmp"}, r.companionSuffix(file))
 }
 
+// InPackage reports whether a path, which may hold links, is spelt as one in the package that mcptray installed.
+func (r *Reach) InPackage(file string) bool {
+	return r.plan.Package.Dir != "" && Within(file, r.packageDir) && file == path.Clean(file)
+}
+
 // HoldsDataFile reports whether a file that may be written lies in the folder. Saving one safely takes opening that.
 func (r *Reach) HoldsDataFile(folder string) bool {
 	return !r.isProtected(folder, Read, true) &&

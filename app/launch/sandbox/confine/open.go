@@ -28,6 +28,9 @@ func (s *supervisor) open(c *call) error {
 	if mode == unix.O_RDONLY && (given == names.ResolvConfPath || given == names.HostsPath && s.network.Limited) {
 		return s.aside(c, func(c *call) error { return s.openStandIn(c, given) })
 	}
+	if mode == unix.O_RDONLY && flags&unix.O_CREAT == 0 && s.reach.InPackage(given) && s.covered.has(given, sandbox.Read) {
+		return errProceed // a runtime loads its modules, whose links need not be followed twice
+	}
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	file, ok := c.locate(c.integer(0), given, flags&unix.O_NOFOLLOW == 0 && flags&exclusive != exclusive)
 	switch {

@@ -125,7 +125,7 @@ func (h *helper) confine(plan sandbox.Plan, program sandbox.Program, log *sandbo
 	if err != nil {
 		return err
 	}
-	go newSupervisor(listener, h.cmd.Process.Pid, reach, covered, log).run()
+	go newSupervisor(newListener(listener, h.rules.abi), h.cmd.Process.Pid, reach, covered, log).run()
 	// The line closes as the server's program is loaded.
 	step, number, err := h.nextReport()
 	switch {

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -103,6 +105,30 @@ func TestAHelperWhoseGatewayDiesEndsAndRunsNothing(t *testing.T) {
 	defer time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() }).Stop()
 	if err := command.Wait(); command.ProcessState.ExitCode() != 1 {
 		t.Errorf("it ended with %v, want the status 1 of a refused exec", err)
+	}
+}
+
+func TestTheSupervisorEndsWithTheLastProcess(t *testing.T) {
+	listens := func() bool {
+		files, _ := filepath.Glob("/proc/self/fd/*")
+		return slices.ContainsFunc(files, func(file string) bool {
+			target, _ := os.Readlink(file)
+			return strings.Contains(target, "seccomp")
+		})
+	}
+	for _, abi := range []int{4, newest} {
+		command := exec.Command("/bin/cat")
+		input, err := command.StdinPipe()
+		must(t, errors.Join(err, newWorld(t, abi).start(command)))
+		if !listens() {
+			t.Fatal("a running process has no supervisor")
+		}
+		must(t, errors.Join(input.Close(), command.Wait()))
+		for began := time.Now(); listens(); time.Sleep(5 * time.Millisecond) {
+			if time.Since(began) > time.Minute {
+				t.Fatalf("at version %d of Landlock the supervisor goes on", abi)
+			}
+		}
 	}
 }
 

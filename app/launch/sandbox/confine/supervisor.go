@@ -3,11 +3,9 @@
 package confine
 
 import (
-	"errors"
 	"log/slog"
 	"runtime/debug"
 	"sync"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -20,7 +18,7 @@ const maxSlowCalls = 256
 
 // supervisor answers the calls that the filter holds, for one server process and all that it starts.
 type supervisor struct {
-	listener int
+	listener listener
 	// leader is the first process, and the number of its session.
 	leader  int
 	reach   *sandbox.Reach
@@ -33,10 +31,10 @@ type supervisor struct {
 	slow  sync.WaitGroup
 }
 
-func newSupervisor(listener, leader int, reach *sandbox.Reach, covered coverage, log *sandbox.Log) *supervisor {
+func newSupervisor(l listener, leader int, reach *sandbox.Reach, covered coverage, log *sandbox.Log) *supervisor {
 	network := reach.Plan().Policy.Network
 	return &supervisor{
-		listener: listener, leader: leader, reach: reach, network: network, covered: covered, log: log,
+		listener: l, leader: leader, reach: reach, network: network, covered: covered, log: log,
 		names: names.NewBook(network, func(name string) { log.Deny(sandbox.HostDenial(name, 0)) }),
 		slots: make(chan struct{}, maxSlowCalls),
 	}
@@ -44,26 +42,10 @@ func newSupervisor(listener, leader int, reach *sandbox.Reach, covered coverage,
 
 // run returns when no confined process is left.
 func (s *supervisor) run() {
-	defer closeFile(s.listener)
+	defer closeFile(s.listener.fd)
 	defer s.slow.Wait()
-	// From Linux 6.6 on, this hands the processor straight from the caller to us and back.
-	_ = unix.IoctlSetInt(s.listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
-	for waiting := []unix.PollFd{{Fd: int32(s.listener), Events: unix.POLLIN}}; ; {
-		_, err := unix.Poll(waiting, -1)
-		if errors.Is(err, unix.EINTR) {
-			continue
-		}
-		if err != nil || waiting[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0 {
-			return
-		}
-		if waiting[0].Revents&unix.POLLIN == 0 {
-			continue
-		}
-		c := &call{listener: s.listener}
-		if c.control(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&c.notification)) == nil {
-			c.number, c.args = inNewerForm(c.number, c.args)
-			serve(c, s.handle)
-		}
+	for c := range s.listener.calls {
+		serve(c, s.handle)
 	}
 }
 
