@@ -6,7 +6,6 @@
 package bridge
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -42,18 +41,18 @@ type bridge struct {
 
 	// gatewayMu is held from noting a request until it is written, so that it is failed only with its own gateway.
 	gatewayMu sync.Mutex
-	gateway   *bufio.Writer // nil while there is none
-	lost      chan struct{} // closed when that gateway has been forgotten
+	gateway   *wire.LineWriter // nil while there is none
+	lost      chan struct{}    // closed when that gateway has been forgotten
 	greeted   bool
 
 	// clientMu is held from noting a reply until it is written, so that the bridge does not end between the two.
 	clientMu sync.Mutex
-	client   *bufio.Writer
+	client   *wire.LineWriter
 }
 
 // Run serves the client until it closes its input and has all its replies, or ctx ends.
 func Run(ctx context.Context, opts Options) error {
-	b := &bridge{Options: opts, client: bufio.NewWriter(stdio{opts.Out})}
+	b := &bridge{Options: opts, client: wire.NewLineWriter(stdio{opts.Out})}
 	b.ctx, b.end = context.WithCancelCause(ctx)
 	b.gatewayMu.Lock()
 	err := b.connectLocked()
@@ -120,7 +119,7 @@ func (b *bridge) toGateway(m *wire.Message) (lost <-chan struct{}) {
 		return nil
 	}
 	b.ledger.sent(m)
-	if writeLine(b.gateway, m.Raw) == nil || !b.ledger.withdraw(m) {
+	if b.gateway.Write(m.Raw) == nil || !b.ledger.withdraw(m) {
 		return nil
 	}
 	return b.lost
@@ -161,13 +160,7 @@ func (b *bridge) answer(m *wire.Message) {
 }
 
 func (b *bridge) toClientLocked(line []byte) {
-	if err := writeLine(b.client, line); err != nil {
+	if err := b.client.Write(line); err != nil {
 		b.end(err)
 	}
-}
-
-func writeLine(w *bufio.Writer, line []byte) error {
-	_, _ = w.Write(line) // Flush repeats the error
-	_ = w.WriteByte('\n')
-	return w.Flush()
 }

@@ -1,7 +1,6 @@
 package bridge
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -48,7 +47,7 @@ func (b *bridge) joinLocked() error {
 		Client: b.Client, Server: b.Server, Folder: folder, Env: os.Environ(),
 		Resumes: b.greeted, State: b.ledger.state(),
 	}
-	b.gateway, b.lost, b.greeted = bufio.NewWriter(conn), make(chan struct{}), true
+	b.gateway, b.lost, b.greeted = wire.NewLineWriter(conn), make(chan struct{}), true
 	go b.readGateway(conn)
 	_, _ = conn.Write(greeting.Line()) // readGateway sees a broken connection
 	return nil
