@@ -52,7 +52,7 @@ func (m *importing) card(c control.ImportCandidate) ui.Object {
 	mark := ui.NewButton("Secrets…", func() { m.mark(c) }).Quiet()
 	return ui.Column(ui.Tight,
 		ui.Row(check, ui.Grow(ui.Hint(phrase(id != shown.Name, "as "+id))), ui.When(len(c.Marks) > 0, mark)),
-		launchFacts(shown), notices(ui.Warn, shown.Cautions),
+		leadFacts(shown), launchFacts(shown), notices(ui.Warn, shown.Cautions),
 		ui.Column(ui.Tight, each(shown.Values, func(v control.Value) ui.Object { return ui.Hint(v.Name + ": " + v.Summary) })...))
 }
 
@@ -110,7 +110,7 @@ func (a clientActions) importServers(ids []string, replace bool) {
 			d.Close()
 			work(a.w, "Importing", control.Import, m.request(), func(result control.ImportResult) {
 				imported := phrase(len(result.Servers) > 0, "Imported "+count(len(result.Servers), "server"))
-				ui.NewDialog(cmp.Or(imported, "Done"), importOutcome(result))
+				d = ui.NewDialog(cmp.Or(imported, "Done"), a.importOutcome(result, func() { d.Close() }))
 			})
 		}).Primary().Deliberate()
 		body := sections(append([]ui.Object{m.view.Box}, each(found.Changes, changeView)...)...)
@@ -118,10 +118,12 @@ func (a clientActions) importServers(ids []string, replace bool) {
 	})
 }
 
-func importOutcome(result control.ImportResult) ui.Object {
+// importOutcome calls leave before it turns to the page of a server that needs mending.
+func (a clientActions) importOutcome(result control.ImportResult, leave func()) ui.Object {
 	servers := each(result.Servers, func(s control.Server) ui.Object {
 		name := ui.Column(0, ui.Text(s.ID), ui.Hint(cmp.Or(s.Why.Sentence(), count(s.Tools, "tool"))))
-		return ui.TopRow(ui.Grow(name), ui.Badge(serverBadge(s)))
+		show := ui.NewButton("Show", func() { leave(); a.w.goTo(control.ServersScreen, s.ID) })
+		return ui.Row(ui.Grow(name), ui.Badge(serverBadge(s)), ui.When(needsMending(s), show))
 	})
 	var changed []string
 	for _, change := range slices.Concat(result.Removed, result.Connected) {

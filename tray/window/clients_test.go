@@ -82,6 +82,24 @@ func TestConnectImportAndTheWayBack(t *testing.T) {
 	equal(t, "the file", g.read(cursorConfig), original)
 }
 
+func TestAnImportSaysThatAProjectsOwnCopyRuns(t *testing.T) {
+	g := newGateway(t)
+	g.write(cursorConfig, entry{Command: "npx", Args: []string{"-y", "notes-mcp"}}.config("notes"))
+	u := g.open(control.ClientsScreen, "cursor")
+	u.tap("Import…")
+	u.sees("installed once and pinned", "a client's own entry runs that copy")
+}
+
+func TestAnImportLeadsToAServerThatFails(t *testing.T) {
+	g := newGateway(t)
+	g.write(cursorConfig, entry{Command: "no-such-program"}.config("notes"))
+	u := g.open(control.ClientsScreen, "cursor")
+	u.tap("Migrate…", "Migrate")
+	u.sees("mend that on its page")
+	u.tap("Show")
+	u.sees("was not found", "[Try again]")
+}
+
 func TestAnEntryThatStaysIsExplainedWithoutCommands(t *testing.T) {
 	g := newGateway(t)
 	g.write(cursorConfig, g.tools("notes", "read").config("notes"))
@@ -100,7 +118,7 @@ func TestMarkAValueSecretInTheImport(t *testing.T) {
 	g.write(cursorConfig, `{"mcpServers": {"notes": {"command": "notes", "disabled": true, "env": {"REGION": "north"}}}}`)
 	u := g.open(control.ClientsScreen, "cursor")
 	u.tap("Import…")
-	u.sees("REGION=north")
+	u.sees("REGION=north", "Full access")
 	u.tap("Secrets…")
 	u.tick("REGION")
 	u.tap("Apply")

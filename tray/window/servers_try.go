@@ -82,6 +82,7 @@ func (t *trial) showForm() {
 	caution := ui.Notice(ui.Warn, phrase(!t.tool.ReadOnly, "This is a real call, and the tool does not say that it only reads."))
 	t.dialog.SetWithExit("Close", ui.Column(12, slices.Concat([]ui.Object{t.result.Box, caution}, fields)...),
 		t.w.guarded(ui.NewButton("Call it", t.call).Primary().Deliberate()))
+	ui.FocusFirst[*ui.Entry](ui.Front())
 }
 
 func (in toolInput) hint() string {

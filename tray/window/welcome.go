@@ -100,7 +100,7 @@ func (s *welcome) start(request control.ImportRequest) {
 	work(w, "Importing", control.Import, request, func(result control.ImportResult) {
 		s.foot.Set(ui.Row(ui.Grow(nil), w.guarded(ui.NewButton("Done", s.finish).Primary())))
 		s.sheet.rewind()
-		s.sheet.Set(ui.Section("Imported", importOutcome(result)))
+		s.sheet.Set(ui.Section("Imported", s.w.clients.importOutcome(result, func() {})))
 	})
 }
 
