@@ -17,11 +17,15 @@ var (
 
 // reads gives a server a file with these bytes, in which the reader finds these launches.
 func reads(s Server, digest string, saved time.Time, launches ...discovery.Launch) Server {
+	return readsWith(s, digest, FileHistory{Saved: saved}, launches...)
+}
+
+func readsWith(s Server, digest string, history FileHistory, launches ...discovery.Launch) Server {
 	described := discovery.Server{ID: "notes"}
 	for _, launch := range launches {
 		described.Proposals = append(described.Proposals, discovery.Proposal{Launch: launch})
 	}
-	return s.WithOffer(NewOffer("key", discovery.File{Path: "notes.md", Digest: digest}, described), func() time.Time { return saved })
+	return s.WithOffer(NewOffer("key", discovery.File{Path: "notes.md", Digest: digest}, described), func() FileHistory { return history })
 }
 
 func apply(t *testing.T, s Server, transition Transition) Server {
@@ -77,6 +81,28 @@ func TestAnApprovalWithNoMarkHoldsForAFileThatIsOlder(t *testing.T) {
 	s.Approval.FileMark = ""
 	expect(t, "untouched", reads(s, "first", today.Add(-time.Hour), docker), control.Ready, "")
 	expect(t, "saved since", reads(s, "second", today.Add(time.Hour), docker), control.Changed, control.LaunchChanged)
+}
+
+func TestAnApprovalWithNoMarkGoesByContentWithinItsOwnSecond(t *testing.T) {
+	s := approved(t)
+	s.Approval.FileMark = ""
+	sameSecond := today.Add(600 * time.Millisecond)
+	withEnvFile := discovery.Launch{Command: npx.Command, Args: npx.Args, EnvFile: ".env"}
+	longer := discovery.Launch{Command: npx.Command, Args: []string{"notes", "--write"}}
+	expect(t, "ranked anew", reads(s, "first", sameSecond, docker, npx), control.Ready, "")
+	expect(t, "read more fully", reads(s, "first", sameSecond, withEnvFile), control.Ready, "")
+	expect(t, "edited", reads(s, "second", sameSecond, longer), control.Changed, control.LaunchChanged)
+}
+
+func TestAKnownChangeOutweighsAnOldDate(t *testing.T) {
+	s := approved(t)
+	s.Approval.FileMark = ""
+	old := today.Add(-time.Hour)
+	reported := FileHistory{Saved: old, ChangeReported: true}
+	expect(t, "reported", readsWith(s, "second", reported, docker), control.Changed, control.LaunchChanged)
+	expect(t, "reported, then undone", readsWith(s, "first", reported, npx, docker), control.Ready, "")
+	rejected := apply(t, readsWith(s, "second", reported, docker), Reject(nil))
+	expect(t, "rejected", reads(rejected, "second", old, docker), control.Rejected, control.ChangeRejected)
 }
 
 func TestRefusals(t *testing.T) {

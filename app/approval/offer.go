@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
-	"time"
 
 	"mcptray/discovery"
 )
@@ -90,16 +89,15 @@ func (o *Offer) keeps(a *Approval) bool {
 	return true
 }
 
-// WithOffer takes what the file says now, or nil if it is gone. Saved says when the file was
-// last written. It is asked only about an approval of 0.1.0, which has no mark of the file's bytes.
-func (s Server) WithOffer(o *Offer, saved func() time.Time) Server {
+// WithOffer takes what the file says now, or nil if it is gone.
+// History is asked only about an approval of 0.1.0, which has no mark of the file's bytes.
+func (s Server) WithOffer(o *Offer, history func() FileHistory) Server {
 	s.Offer = o
 	if o == nil || o.Digest == "" || s.Approval == nil {
 		return s
 	}
 	a := *s.Approval
-	// A file that only claims to be old gains nothing, since the launch that runs is always the approved one.
-	untouched := a.FileMark == o.fileMark || a.FileMark == "" && saved().Before(a.At.Add(time.Second))
+	untouched := a.FileMark == o.fileMark || a.FileMark == "" && s.seemsUntouched(history())
 	if !untouched && !s.InForce() {
 		return s
 	}

@@ -26,6 +26,8 @@ type Book struct {
 	key     approval.Key
 	machine approval.Machine
 	publish func([]approval.Server)
+	// reportedChanged is as it stood when the book was opened.
+	reportedChanged map[string]bool
 
 	changing sync.Mutex
 	files    []discovery.File
@@ -47,6 +49,11 @@ func Open(db *store.Store, key approval.Key, machine approval.Machine, publish f
 	for id, record := range records {
 		b.servers[id] = approval.Server{ID: id, Record: recordOf(record), Machine: machine}
 	}
+	told, err := store.Told.Load(db)
+	if err != nil {
+		return nil, err
+	}
+	b.reportedChanged = reportedChanged(told)
 	b.answers, err = store.Answers.Load(db)
 	return b, err
 }

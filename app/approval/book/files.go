@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcptray/app/approval"
+	"mcptray/app/control"
 	"mcptray/app/store"
 	"mcptray/discovery"
 )
@@ -136,13 +137,25 @@ func (b *Book) newcomers(readings map[place]reading, taken map[string]bool) (ser
 }
 
 func (b *Book) withReading(s approval.Server, r reading) approval.Server {
-	return s.WithOffer(approval.NewOffer(b.key, r.file, r.server), func() time.Time {
-		info, err := os.Stat(r.file.Path)
-		if err != nil {
-			return time.Now()
+	return s.WithOffer(approval.NewOffer(b.key, r.file, r.server), func() approval.FileHistory {
+		history := approval.FileHistory{Saved: time.Now(), ChangeReported: b.reportedChanged[s.ID]}
+		if info, err := os.Stat(r.file.Path); err == nil {
+			history.Saved = info.ModTime()
 		}
-		return info.ModTime()
+		return history
 	})
+}
+
+// reportedChanged picks, from the stored notices, the servers whose launch the user was told had changed.
+// A notice is kept as "ID ATTENTION QUESTION", and that of a new server has no question.
+func reportedChanged(told []string) map[string]bool {
+	changed := map[string]bool{}
+	for _, notice := range told {
+		if words := strings.Fields(notice); len(words) == 3 && words[1] == string(control.ReviewLaunch) {
+			changed[words[0]] = true
+		}
+	}
+	return changed
 }
 
 // readingsOf lists a file's servers. An unreadable file stands for those that were approved from it.

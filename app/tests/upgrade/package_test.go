@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"mcptray/app/tests/built"
 	"mcptray/app/tests/registries"
@@ -52,6 +53,7 @@ func upgradePackage(t *testing.T, takeOver func(*user)) {
 	u.write(".profile", "PATH='"+os.Getenv("PATH")+"'\n"+loginProfile)
 	u.startApp()
 	u.approveServers()
+	u.moveOlderFileOverApproved()
 	connected := u.importClients()
 	publish := u.approveNPMServer()
 	open := u.connect("shop", "--client", "codex")
@@ -80,9 +82,21 @@ func upgradePackage(t *testing.T, takeOver func(*user)) {
 	useAll(open, 4) // the old bridge, on the new gateway
 	same(u, "what the open client is offered", open.offered(), offered)
 	same(u, "the token requests", u.remote.granted(), []string{"authorization_code"})
+	_, err := open.call("replaced__whoami")
+	same(u, "the server whose file was replaced is reached", err == nil, false)
 	u.checkLaunches()
 	u.checkBlocks()
 	u.checkClients(connected)
+}
+
+// moveOlderFileOverApproved changes a launch in a way that the file's date does not show.
+func (u *user) moveOlderFileOverApproved() {
+	u.write(".mcp/replaced.md", bullet("replaced"))
+	u.run("approve", "replaced", "--yes")
+	u.write("older.md", bullet("something else"))
+	yesterday := time.Now().AddDate(0, 0, -1)
+	u.must(os.Chtimes(home+"/older.md", yesterday, yesterday))
+	u.must(os.Rename(home+"/older.md", home+"/.mcp/replaced.md"))
 }
 
 // counterServer keeps its data beside its code, as many do.
