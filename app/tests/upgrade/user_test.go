@@ -92,7 +92,8 @@ func (u *user) leave() {
 		log, _ := os.ReadFile(home + "/.mcptray/gateway.log")
 		u.Logf("gateway.log:\n%s", log)
 	}
-	u.must(os.RemoveAll(home))
+	// An open window ends a moment after the gateway, and Fyne makes its folder again as it does.
+	u.eventually("the home to be removed", func() bool { return os.RemoveAll(home) == nil })
 }
 
 // in is the same user in a subtest.
