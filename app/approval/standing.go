@@ -112,7 +112,7 @@ func (s Server) byDecision(o Observed) (st standing, decided bool) {
 	case s.Approval == nil:
 		st = standing{state: control.Pending, attention: control.ReviewLaunch}
 		st.needs = s.withCarried(s.Offer.Proposals[0].Launch).Needs()
-	case s.Changed() && s.Dismissed == s.Question(nil):
+	case s.changeRejected():
 		st = because(control.Rejected, control.ChangeRejected, "")
 	case s.Changed():
 		st = because(control.Changed, control.LaunchChanged, "")
@@ -201,6 +201,9 @@ func (s Server) wanted(o Observed) (control.Reason, control.Attention) {
 	}
 	return control.Reason{}, ""
 }
+
+// changeRejected reports whether the user has rejected the very change that the file now has.
+func (s Server) changeRejected() bool { return s.Changed() && s.Dismissed == s.Question(nil) }
 
 // Question identifies the change that the user is being asked about, so that it is asked once. It is empty for none.
 func (s Server) Question(held []pins.Change) string {

@@ -18,8 +18,7 @@ type FileHistory struct {
 // seemsUntouched tells an edit of the file from a new way to read it, for an approval with no mark.
 // A file that only claims to be old gains nothing, since the launch that runs is always the approved one.
 func (s Server) seemsUntouched(history FileHistory) bool {
-	changeRejected := s.Changed() && s.Dismissed == s.Question(nil)
-	if history.ChangeReported || changeRejected {
+	if history.ChangeReported || s.changeRejected() {
 		return false // whatever its date: a file that is moved or copied into place may keep an old one
 	}
 	a := s.Approval
