@@ -18,7 +18,7 @@ func Outdated(run *command.Run) *cobra.Command {
 		Short: "List the installed version of each server's package, and any newer one",
 		Args:  command.AsInUse,
 		RunE: run.Action(func([]string) error {
-			list, err := command.Follow(run, control.Outdated, control.None{}, command.ShowProgress)
+			list, err := command.Call(run, control.Outdated, control.None{})
 			if err != nil {
 				return err
 			}

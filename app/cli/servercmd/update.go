@@ -33,7 +33,7 @@ Tools that the new version changes are held for a review of their own, also with
 }
 
 func runUpdate(run *command.Run, choice control.UpdateChoice) error {
-	update, err := command.Follow(run, control.GetUpdate, choice, command.ShowProgress)
+	update, err := command.Call(run, control.GetUpdate, choice)
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func runUpdate(run *command.Run, choice control.UpdateChoice) error {
 	if err := run.Ask.Confirm(words.Either(update.Rollback, "Roll %s back?", "Update %s?"), update.ID); err != nil {
 		return err
 	}
-	server, err := command.Follow(run, control.ApplyUpdate, control.UpdateRequest{ID: update.ID, Token: update.Token}, command.ShowProgress)
+	server, err := command.Call(run, control.ApplyUpdate, control.UpdateRequest{ID: update.ID, Token: update.Token})
 	if err != nil {
 		return err
 	}
