@@ -51,11 +51,12 @@ func (m *Manager) add(id string, book *ledger) (Change, error) {
 }
 
 func (m *Manager) addNote(d *draft) string {
-	switch {
-	case !m.locator.installed(d.client):
+	if !m.locator.installed(d.client) {
 		return "It was not found on this machine."
-	case m.locator.blockage(d) != "":
-		return m.locator.blockage(d) + "."
+	}
+	switch blockage := m.locator.blockage(d); {
+	case blockage != "":
+		return blockage + "."
 	case strings.HasPrefix(d.dir, flatpak):
 		return "As a Flatpak, it may need permission to run programs outside its sandbox."
 	}
