@@ -80,11 +80,16 @@ func (p filePicker) chooseFile(title, verb string, chosen func(path string)) {
 	})
 }
 
-// saveFile writes a new file that only the user can read. It never replaces one.
-func (p filePicker) saveFile(title, name string, content []byte) {
+// askWhereToSave is askPath for a new file, which keeps its name in whichever folder is browsed to.
+func (p filePicker) askWhereToSave(title, name string, done func(d *ui.Dialog, path string)) {
 	p.askPath(title, "Save", filepath.Join("~", name), func(set func(string)) {
 		p.pickFolder(func(folder string) { set(filepath.Join(folder, name)) })
-	}, func(d *ui.Dialog, path string) {
+	}, done)
+}
+
+// saveFile writes a new file that only the user can read. It never replaces one.
+func (p filePicker) saveFile(title, name string, content []byte) {
+	p.askWhereToSave(title, name, func(d *ui.Dialog, path string) {
 		background(p.w, func() (string, error) { return path, writeNew(path, content) }, func(path string, err error) {
 			if d.Fail(err); err == nil {
 				d.Close()

@@ -27,10 +27,7 @@ func (s setups) applySetupButton() ui.Object {
 }
 
 func (s setups) exportSetup() {
-	browse := func(set func(string)) {
-		s.w.files.pickFolder(func(folder string) { set(filepath.Join(folder, setupName)) })
-	}
-	s.w.files.askPath("Export the set-up", "Save", filepath.Join("~", setupName), browse, func(d *ui.Dialog, path string) {
+	s.w.files.askWhereToSave("Export the set-up", setupName, func(d *ui.Dialog, path string) {
 		submit(s.w, d, control.ExportSetup, path, func(exported control.ExportedSetup) {
 			summary := "Saved " + count(exported.Servers, "server") + " and " + count(exported.Profiles, "profile") + " in " + underHome(exported.Path)
 			if len(exported.Notes) == 0 {
